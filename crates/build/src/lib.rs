@@ -1,0 +1,1 @@
+//! Compiles Rust kernels to PTX with stable rustc and warpsmith.

@@ -1,0 +1,1 @@
+//! Buffers and kernel launches, on a GPU or on the simulator.

@@ -1,0 +1,1 @@
+//! The SSA IR of the warpsmith GPU-kernel compiler.

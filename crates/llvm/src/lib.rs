@@ -1,0 +1,1 @@
+//! Reads and links LLVM IR text into warpsmith's IR.

@@ -1,0 +1,1 @@
+//! Renders warpsmith's local-memory report.
