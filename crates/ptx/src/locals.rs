@@ -1,0 +1,173 @@
+//! What a module keeps in `.local`, in the source's terms. Nothing here refers back to the module.
+
+use std::fmt;
+
+use warpsmith_ir::{Loc, Origin, Position, SourceMap};
+
+/// What one kernel keeps in `.local`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelLocals {
+    /// The kernel's name in the module.
+    pub name: String,
+    /// Its name in the PTX, which differs only if PTX does not allow the other.
+    pub ptx_name: String,
+    /// The `.local` bytes of one thread: the frames along the deepest chain of calls, with each recursive function
+    /// counted once. Slots that are never live together share bytes, so this can be less than their sum.
+    pub local_bytes: u64,
+    /// The kernel may reach a recursive function, so there may be more frames than `local_bytes` counts.
+    pub recursive: bool,
+    /// The slots of the kernel, then those of every function that it may call.
+    pub slots: Vec<LocalSlot>,
+}
+
+/// One slot in `.local`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LocalSlot {
+    /// The variable down to the field that the slot holds (`walker.visits`), or the slot's name in the IR.
+    pub variable: String,
+    /// The whole variable (`walker`).
+    pub root_variable: String,
+    /// Where in the whole variable the slot starts.
+    pub variable_offset: u32,
+    /// The source has no such name.
+    pub temporary: bool,
+    /// The source type of `variable`.
+    pub type_name: Option<String>,
+    /// The slot's size.
+    pub size_bytes: u32,
+    /// The symbol of the function whose frame holds it.
+    pub function: String,
+    /// Where in that frame.
+    pub frame_offset: u32,
+    /// Where the variable is declared.
+    pub declaration: Trace,
+    /// What keeps it in memory.
+    pub cause: Cause,
+    /// Where that happens.
+    pub cause_trace: Trace,
+    /// The function that the address is passed to, if the cause is a direct call.
+    pub callee: Option<Callee>,
+}
+
+/// A function that receives a slot's address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Callee {
+    /// Its name in the source, or else its symbol.
+    pub name: String,
+    /// It is marked `#[inline(never)]`.
+    pub never_inline: bool,
+    /// It has no body in this module.
+    pub imported: bool,
+}
+
+/// Why a slot is in `.local`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Cause {
+    /// Nothing keeps it there, but no pass promoted it.
+    NotOptimised,
+    /// An access at a constant offset lies outside it.
+    OutOfBounds,
+    /// Its address is compared.
+    AddressCompared,
+    /// A run-time choice is made between its address and another.
+    AddressMerged,
+    /// It is accessed at an offset known only at run time.
+    DynamicIndex,
+    /// It is accessed atomically.
+    Atomic,
+    /// It is accessed by a volatile operation.
+    Volatile,
+    /// Its address is cast to an integer.
+    AddressCast,
+    /// Its address is stored or returned.
+    AddressStored,
+    /// Its address is passed to a call.
+    PassedToCall,
+    /// Its address is passed to a recursive function.
+    Recursion,
+    /// It was pinned there on request.
+    Pinned,
+}
+
+impl Cause {
+    /// The cause's stable name in reports.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::NotOptimised => "not-optimised",
+            Self::OutOfBounds => "out-of-bounds",
+            Self::AddressCompared => "address-compared",
+            Self::AddressMerged => "address-merged",
+            Self::DynamicIndex => "dynamic-index",
+            Self::Atomic => "atomic",
+            Self::Volatile => "volatile",
+            Self::AddressCast => "address-cast",
+            Self::AddressStored => "address-stored",
+            Self::PassedToCall => "passed-to-call",
+            Self::Recursion => "recursion",
+            Self::Pinned => "pinned",
+        }
+    }
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file's path.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column in characters, from 1; 0 if it is not known.
+    pub column: u32,
+    /// The source name of the function around it.
+    pub function: Option<String>,
+    /// Whose code it is.
+    pub origin: Origin,
+}
+
+impl Place {
+    fn new(source: &SourceMap, position: Position) -> Self {
+        let file = &source.files[position.file];
+        Self {
+            file: file.path.clone(),
+            line: position.line,
+            column: position.column,
+            function: position.function.map(|name| source.name(name).into()),
+            origin: file.origin,
+        }
+    }
+
+    pub(crate) fn of(source: &SourceMap, loc: Loc) -> Option<Self> {
+        source.user_position(loc).map(|position| Self::new(source, position))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        if self.column > 0 { write!(out, ":{}", self.column) } else { Ok(()) }
+    }
+}
+
+/// A place with the calls that it was inlined through.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The code's own place, then that of each inlined call, outward. Empty without debug information.
+    pub frames: Vec<Place>,
+}
+
+impl Trace {
+    pub(crate) fn new(source: &SourceMap, loc: Loc) -> Self {
+        Self { frames: source.frames(loc).map(|position| Place::new(source, position)).collect() }
+    }
+
+    /// The place to show: the innermost of the frames that are nearest to the user.
+    pub fn user_place(&self) -> Option<&Place> {
+        self.frames.iter().min_by_key(|place| place.origin)
+    }
+}
