@@ -1,9 +1,39 @@
-//! Frees the garbage that passes leave in a function.
+//! Frees the garbage that passes leave in a function or a module.
 
 use cranelift_entity::EntityRef;
 
-use crate::analysis::reverse_postorder;
-use crate::{Block, Def, Function, Op, Slot, Type, Value, Values};
+use crate::analysis::{CallGraph, reverse_postorder};
+use crate::{Block, Def, FuncId, Function, Global, Module, Op, Slot, Symbol, Type, Value, Values};
+
+impl Module {
+    /// Drops the functions and globals that nothing exported reaches, and compacts the other functions.
+    /// What stays keeps its order, but not its id.
+    pub fn compact(&mut self) {
+        let graph = CallGraph::new(self);
+        let mut functions = graph.bottom_up().to_vec();
+        functions.sort_unstable();
+        let function = |id| FuncId::new(functions.binary_search(&id).expect("a function in use is kept"));
+        let global = |id| Global::new(graph.globals().binary_search(&id).expect("a global in use is kept"));
+        for (id, mut func) in std::mem::take(&mut self.functions) {
+            if functions.binary_search(&id).is_ok() {
+                func.compact();
+                func.renumber_symbols(function, global);
+                self.functions.push(func);
+            }
+        }
+        for (id, mut data) in std::mem::take(&mut self.globals) {
+            if graph.globals().binary_search(&id).is_ok() {
+                for relocation in &mut data.relocations {
+                    relocation.target = match relocation.target {
+                        Symbol::Function(id) => Symbol::Function(function(id)),
+                        Symbol::Global(id) => Symbol::Global(global(id)),
+                    };
+                }
+                self.globals.push(data);
+            }
+        }
+    }
+}
 
 impl Function {
     /// Renumbers everything, dropping unreachable blocks, removed instructions, aliases, and slots whose address

@@ -214,6 +214,28 @@ impl Function {
         self.symbol(Type::PTR, Def::Function(func))
     }
 
+    /// Gives the functions and globals that the body names other ids. It must be [compact](Self::compact).
+    pub(crate) fn renumber_symbols(
+        &mut self,
+        function: impl Fn(FuncId) -> FuncId,
+        global: impl Fn(Global) -> Global,
+    ) {
+        for inst in self.insts.values_mut() {
+            if let Op::Call(callee) = &mut inst.op {
+                *callee = function(*callee);
+            }
+        }
+        for ((ty, def), value) in std::mem::take(&mut self.symbols) {
+            let def = match def {
+                Def::Function(id) => Def::Function(function(id)),
+                Def::Global(id) => Def::Global(global(id)),
+                other => other,
+            };
+            self.values[value].def = def;
+            self.symbols.insert((ty, def), value);
+        }
+    }
+
     fn symbol(&mut self, ty: Type, def: Def) -> Value {
         *self.symbols.entry((ty, def)).or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
