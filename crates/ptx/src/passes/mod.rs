@@ -1,0 +1,22 @@
+//! What happens to machine code between lowering and printing.
+
+mod bytes;
+mod coalesce;
+mod copies;
+mod fuse;
+mod uses;
+mod vectorize;
+
+pub(crate) use coalesce::{Register, Registers};
+pub(crate) use copies::sequence_copies;
+
+use crate::machine::Code;
+
+/// Improves the code, and gives each value its register.
+pub(crate) fn run(code: &mut Code, fast_math: bool) -> Registers {
+    uses::count_uses(code);
+    // Before vectors are formed, because it can make a load sign-extend, and the elements of a vector extend alike.
+    fuse::fuse(code, fast_math);
+    vectorize::vectorize(code);
+    Registers::assign(code)
+}
