@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::error::count;
 use crate::program::Program;
-use crate::syntax::{self, Operand, Unit};
+use crate::syntax::{self, Operand, Space, Unit};
 use crate::{Dim3, Error, Launch, PtxError, decode};
 
 /// What sm_70 and later take, from PTX 8.1 on.
@@ -53,6 +53,12 @@ impl Module {
     /// The kernels, in the order of the text.
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
+    }
+
+    /// The names of the variables that a kernel can change: those defined in the `.global` space.
+    pub fn global_variables(&self) -> impl Iterator<Item = &str> {
+        let variables = self.unit.variables.iter();
+        variables.filter(|it| it.space == Space::Global && !it.is_extern).map(|it| it.name.as_str())
     }
 
     /// Finds a kernel; the error lists those that there are.

@@ -80,24 +80,27 @@ const READS_CARRY: u64 = 1;
 const WRITES_CARRY: u64 = 2;
 
 /// An addition or subtraction that uses the carry flag as its immediate says.
+///
+/// A GPU subtracts by adding the complement, so after `sub.cc` the flag is set where there was *no*
+/// borrow. The ISA's text has it the other way round. Only a chain that mixes the two can tell, and
+/// the 128-bit division that libNVVM emits is one: it needs the GPU's way.
 fn with_carry(subtracts: bool, ty: Type) -> Option<Routine> {
-    macro_rules! chain {
-        ($step:ident) => {
-            for_type!(ty, T in [U32 | S32: u32, U64 | S64: u64], {
-                fn run(registers: &mut Registers, op: &Op, mask: u32) {
-                    let carries = if op.immediate & READS_CARRY != 0 { bool::source(registers, CARRY) } else { 0 };
-                    let (a, b) = (T::source(registers, op.slots[1]), T::source(registers, op.slots[2]));
-                    let results = per_lane(|lane| a[lane].$step(b[lane], bool::lane(carries, lane)));
-                    T::write(registers, op.slots[0], mask, &per_lane(|lane| results[lane].0));
-                    if op.immediate & WRITES_CARRY != 0 {
-                        registers.set_predicate(CARRY, mask, mask_of(|lane| results[lane].1));
-                    }
-                }
-                Routine { run, types: &[T::TYPE; 3], steps: 6 }
-            })
-        };
-    }
-    if subtracts { chain!(borrowing_sub) } else { chain!(carrying_add) }
+    for_type!(ty, T in [U32 | S32: u32, U64 | S64: u64], {
+        fn run<const SUBTRACTS: bool>(registers: &mut Registers, op: &Op, mask: u32) {
+            let carries = match op.immediate & READS_CARRY {
+                0 => u32::from(SUBTRACTS).wrapping_neg(),
+                _ => bool::source(registers, CARRY),
+            };
+            let (a, b) = (T::source(registers, op.slots[1]), T::source(registers, op.slots[2]));
+            let addend = |lane: usize| if SUBTRACTS { !b[lane] } else { b[lane] };
+            let results = per_lane(|lane| a[lane].carrying_add(addend(lane), bool::lane(carries, lane)));
+            T::write(registers, op.slots[0], mask, &per_lane(|lane| results[lane].0));
+            if op.immediate & WRITES_CARRY != 0 {
+                registers.set_predicate(CARRY, mask, mask_of(|lane| results[lane].1));
+            }
+        }
+        Routine { run: if subtracts { run::<true> } else { run::<false> }, types: &[T::TYPE; 3], steps: 6 }
+    })
 }
 
 /// Field `index` of `word`, `bits` wide.

@@ -1,0 +1,161 @@
+//! A launch whose buffers are files.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::spec::Spec;
+use crate::{Argument, ArgumentSpec, Device, Error, Launch, Measurement};
+
+/// Keeps a mistyped size or an endless file from exhausting the host's memory.
+const MAX_BUFFER_BYTES: u64 = u32::MAX as u64;
+
+impl Device {
+    /// Like [`Self::run`], with buffers that are read from files and written to files. The measurement
+    /// goes to `stats_file` as JSON. No file changes unless the launch succeeds, and none is ever left
+    /// half written.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::run`].
+    pub unsafe fn run_with_files(
+        &mut self,
+        ptx: &str,
+        launch: &Launch,
+        specs: &[ArgumentSpec],
+        stats_file: Option<&Path>,
+    ) -> Result<Measurement, Error> {
+        let specs: Vec<&Spec> = specs.iter().map(|spec| &spec.0).collect();
+        let mut contents = specs.iter().map(|spec| initial_contents(spec)).collect::<Result<Vec<_>, _>>()?;
+        let outputs = destinations(specs.iter().filter_map(|spec| spec.output()).chain(stats_file))?;
+
+        let names: Vec<String> = specs.iter().map(|spec| spec.name()).collect();
+        let mut arguments = Vec::new();
+        for ((spec, name), bytes) in specs.iter().zip(&names).zip(&mut contents) {
+            arguments.push(match spec {
+                Spec::Value(_) => Argument::value(bytes),
+                Spec::In(_) => Argument::input(name, bytes),
+                Spec::Out(..) | Spec::InOut(_) => Argument::output(name, bytes),
+            });
+        }
+        // SAFETY: the caller vouches for the kernel.
+        let measurement = unsafe { self.run(ptx, launch, &mut arguments) }?;
+
+        let json = measurement.to_json();
+        let results = specs.iter().zip(&contents).filter(|(spec, _)| spec.output().is_some());
+        let results = results.map(|(_, bytes)| &bytes[..]).chain([json.as_bytes()]);
+        // All are written before any is put in place, so that a full disk changes none.
+        let staged =
+            outputs.iter().zip(results).map(|(output, bytes)| output.stage(bytes).map_err(output.error()));
+        for (output, file) in outputs.iter().zip(staged.collect::<Result<Vec<_>, _>>()?) {
+            if let (Some(file), Some(target)) = (file, &output.target) {
+                file.persist(target).map_err(io::Error::from).map_err(output.error())?;
+            }
+        }
+        Ok(measurement)
+    }
+}
+
+impl Spec {
+    fn output(&self) -> Option<&Path> {
+        if let Self::Out(path, _) | Self::InOut(path) = self { Some(path) } else { None }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::Value(_) => String::new(),
+            Self::In(path) => format!("in:{}", path.display()),
+            Self::Out(path, _) => format!("out:{}", path.display()),
+            Self::InOut(path) => format!("inout:{}", path.display()),
+        }
+    }
+}
+
+fn initial_contents(spec: &Spec) -> Result<Vec<u8>, Error> {
+    let too_large = || {
+        Error::Refused(format!(
+            "`{}` is past the limit of {MAX_BUFFER_BYTES} bytes for a buffer",
+            spec.name()
+        ))
+    };
+    let mut bytes = Vec::new();
+    match spec {
+        Spec::Value(value) => bytes.clone_from(value),
+        &Spec::Out(_, size) if size as u64 > MAX_BUFFER_BYTES => return Err(too_large()),
+        &Spec::Out(_, size) => {
+            let no_memory =
+                |_| Error::Refused(format!("there is no memory for the {size} bytes of `{}`", spec.name()));
+            bytes.try_reserve_exact(size).map_err(no_memory)?;
+            bytes.resize(size, 0);
+        }
+        Spec::In(path) | Spec::InOut(path) => {
+            let error = |cause| Error::File { action: "read", path: path.clone(), cause };
+            let file = fs::File::open(path).map_err(error)?;
+            if file.metadata().map_err(error)?.len() > MAX_BUFFER_BYTES
+                || file.take(MAX_BUFFER_BYTES + 1).read_to_end(&mut bytes).map_err(error)? as u64
+                    > MAX_BUFFER_BYTES
+            {
+                return Err(too_large());
+            }
+        }
+    }
+    Ok(bytes)
+}
+
+/// A file to write.
+struct Destination<'a> {
+    path: &'a Path,
+    /// The file to replace, with links followed; `None` for a pipe or a device, which is written as it is.
+    target: Option<PathBuf>,
+}
+
+/// Finds what is wrong with the outputs before the launch, which may be long.
+fn destinations<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<Vec<Destination<'a>>, Error> {
+    let mut outputs: Vec<Destination<'_>> = Vec::new();
+    for path in paths {
+        let mut output = Destination { path, target: None };
+        output.target = output.resolve().map_err(output.error())?;
+        if output.target.is_some() && outputs.iter().any(|other| other.target == output.target) {
+            return Err(Error::Refused(format!("`{}` is named as an output twice", path.display())));
+        }
+        outputs.push(output);
+    }
+    Ok(outputs)
+}
+
+impl Destination<'_> {
+    fn error(&self) -> impl Fn(io::Error) -> Error {
+        |cause| Error::File { action: "write", path: self.path.to_owned(), cause }
+    }
+
+    fn resolve(&self) -> io::Result<Option<PathBuf>> {
+        match fs::metadata(self.path) {
+            Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(found) => found.is_file().then(|| self.path.canonicalize()).transpose(),
+            Err(error) => {
+                let path = std::path::absolute(self.path)?;
+                match (error.kind(), path.parent(), path.file_name()) {
+                    (io::ErrorKind::NotFound, Some(folder), Some(name)) => {
+                        Ok(Some(folder.canonicalize()?.join(name)))
+                    }
+                    _ => Err(error),
+                }
+            }
+        }
+    }
+
+    /// Writes `bytes` beside the target, with the permissions that it has or would get.
+    fn stage(&self, bytes: &[u8]) -> io::Result<Option<NamedTempFile>> {
+        let Some(folder) = self.target.as_deref().and_then(Path::parent) else {
+            return fs::write(self.path, bytes).map(|()| None);
+        };
+        let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        if let Ok(old) = fs::metadata(self.path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        Ok(Some(file))
+    }
+}

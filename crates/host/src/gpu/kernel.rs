@@ -1,0 +1,127 @@
+//! Compiles PTX with the driver, and gets a kernel ready for a launch.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+
+use cust::context::{CurrentContext, ResourceLimit};
+use cust::function::{Function, FunctionAttribute};
+use cust::module::Module;
+
+use super::driver::{self, Doing, INVALID_VALUE, SUCCESS};
+use super::symbols::*;
+use crate::{Dim3, Error, Launch};
+
+/// The line by which warpsmith's PTX says that the driver cannot work out its need for stack.
+const RECURSIVE_MARK: &str = "// warpsmith-recursive";
+/// What a context starts with.
+const DRIVER_STACK_BYTES: usize = 1024;
+/// A block can have more shared memory than this only if the kernel is told so.
+const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+
+pub(super) fn compile(ptx: &str) -> Result<Module, Error> {
+    let text = CString::new(ptx.trim_end_matches('\0'))
+        .map_err(|_| Error::Refused("the PTX holds a NUL byte".into()))?;
+    Module::from_ptx_cstr(&text, &[])
+        .map_err(|_| Error::Jit { cause: driver::last_failure(), log: error_log(&text) })
+}
+
+/// Compiles again with a buffer for the log, which cust has no way to pass.
+fn error_log(ptx: &CStr) -> String {
+    const CU_JIT_ERROR_LOG_BUFFER: u32 = 5;
+    const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
+    let mut log = vec![0u8; 64 << 10];
+    let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    // An option's value is passed in the pointer itself.
+    let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+    let mut module: *mut c_void = ptr::null_mut();
+    // SAFETY: the text ends in NUL, there are two options and two values, and the log is as long as it says.
+    unsafe {
+        let (text, options, values) =
+            (ptx.as_ptr().cast_mut().cast(), options.as_mut_ptr().cast(), values.as_mut_ptr().cast());
+        if cuModuleLoadDataEx((&raw mut module).cast(), text, 2, options, values) == SUCCESS {
+            cuModuleUnload(module);
+        }
+    }
+    CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().trim_end().to_owned()
+}
+
+pub(super) fn find<'a>(module: &'a Module, name: &str) -> Result<Function<'a>, Error> {
+    let missing = || Error::Refused(format!("there is no kernel named `{name}`"));
+    if name.contains('\0') {
+        return Err(missing());
+    }
+    match module.get_function(name) {
+        Err(cust::error::CudaError::NotFound) => Err(missing()),
+        found => found.doing("load the kernel"),
+    }
+}
+
+pub(super) fn attribute(function: &Function<'_>, attribute: FunctionAttribute) -> Result<u32, Error> {
+    function.get_attribute(attribute).map(i32::cast_unsigned).doing("ask the driver about the kernel")
+}
+
+/// The size of each parameter, from a driver for CUDA 12.4 or later.
+pub(super) fn parameter_sizes(function: &Function<'_>) -> Option<Vec<usize>> {
+    let mut sizes = Vec::new();
+    loop {
+        let (mut offset, mut size) = (0usize, 0usize);
+        // SAFETY: the function is alive, and both pointers are to a `size_t`.
+        match unsafe {
+            cuFuncGetParamInfo(
+                function.to_raw().cast(),
+                sizes.len(),
+                (&raw mut offset).cast(),
+                (&raw mut size).cast(),
+            )
+        } {
+            SUCCESS => sizes.push(size),
+            INVALID_VALUE => return Some(sizes),
+            _ => return None,
+        }
+    }
+}
+
+/// Checks the block against what the compiled kernel can take, and gives it its shared memory and stack.
+pub(super) fn configure(function: &Function<'_>, ptx: &str, launch: &Launch) -> Result<(), Error> {
+    let (Dim3 { x, y, z }, name) = (launch.block, &launch.kernel);
+    let (threads, limit) = (x * y * z, attribute(function, FunctionAttribute::MaxThreadsPerBlock)?);
+    if threads > limit {
+        let registers = attribute(function, FunctionAttribute::NumRegisters)?;
+        return Err(Error::Refused(format!(
+            "kernel `{name}` takes at most {limit} threads in a block on this GPU, not {threads} (it uses {registers} registers)"
+        )));
+    }
+    let (fixed, dynamic) =
+        (attribute(function, FunctionAttribute::SharedMemorySizeBytes)?, launch.shared_bytes);
+    if fixed.saturating_add(dynamic) > PLAIN_SHARED_BYTES {
+        const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+        let bytes = i32::try_from(dynamic).unwrap_or(i32::MAX);
+        // SAFETY: the function is alive.
+        unsafe {
+            cuFuncSetAttribute(
+                function.to_raw().cast(),
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                bytes,
+            )
+        }
+        .doing(&format!(
+            "give a block {dynamic} bytes of dynamic shared memory beside its {fixed} static ones"
+        ))?;
+    }
+    if launch.stack_bytes.is_some() || ptx.lines().any(|line| line.trim() == RECURSIVE_MARK) {
+        set_stack(attribute(function, FunctionAttribute::LocalSizeBytes)? as usize, launch.stack_bytes)?;
+    }
+    Ok(())
+}
+
+/// The driver sets stack aside for every thread that the card can hold, so where the default does not
+/// fit in its memory, less will have to do. A size that the user asked for is given or refused.
+fn set_stack(frame_bytes: usize, wanted: Option<u32>) -> Result<(), Error> {
+    let mut bytes = wanted.unwrap_or(warpsmith_sim::Limits::default().stack_bytes) as usize;
+    loop {
+        match CurrentContext::set_resource_limit(ResourceLimit::StackSize, frame_bytes + bytes) {
+            Err(_) if wanted.is_none() && bytes > DRIVER_STACK_BYTES => bytes /= 2,
+            result => return result.doing(&format!("give each thread {bytes} bytes of stack")),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! A launch on a GPU, through cust.
+
+mod driver;
+mod kernel;
+mod memory;
+mod symbols;
+
+use std::ffi::c_void;
+
+use cust::context::{Context, CurrentContext};
+use cust::event::{Event, EventFlags};
+use cust::function::{Function, FunctionAttribute};
+use cust::memory::DeviceBuffer;
+use cust::stream::{Stream, StreamFlags};
+
+use self::driver::Doing;
+use self::memory::{MappedRecord, Region};
+use crate::launch::parameter_sizes;
+use crate::{Argument, Dim3, Error, GpuFigures, Launch, Panic, panic};
+
+#[derive(Debug)]
+pub(crate) struct Gpu {
+    pub(crate) name: String,
+    context: Context,
+}
+
+/// All that repeated launches have in common.
+struct Prepared<'a> {
+    ptx: &'a str,
+    launch: &'a Launch,
+    function: &'a Function<'a>,
+    /// Points to the bytes of each parameter.
+    parameters: Vec<*mut c_void>,
+    /// Each buffer and module variable, and what it holds at the start of a launch.
+    initial: Vec<(Region<'a>, &'a [u8])>,
+    record: Option<MappedRecord>,
+}
+
+impl Gpu {
+    pub(crate) fn open() -> Result<Self, Error> {
+        driver::load()?;
+        let device = cust::init(cust::CudaFlags::empty()).and_then(|()| cust::device::Device::get_device(0));
+        let device =
+            device.map_err(|_| Error::NoGpu(format!("the CUDA driver says: {}", driver::last_failure())))?;
+        Ok(Self {
+            name: device.name().doing("get the GPU's name")?,
+            context: Context::new(device).doing("open the GPU")?,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Device::run`](crate::Device::run).
+    pub(crate) unsafe fn run(
+        &self,
+        ptx: &str,
+        launch: &Launch,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<GpuFigures, Error> {
+        // The driver reads as many bytes as each parameter has, so the sizes must be checked one way or another.
+        let (parsed, sizes) = (warpsmith_sim::Module::parse(ptx), parameter_sizes(arguments));
+        match &parsed {
+            Ok(module) => module.kernel(&launch.kernel)?.check(&launch.shape(), &sizes)?,
+            Err(_) => launch.shape().check()?,
+        }
+        CurrentContext::set_current(&self.context).doing("use the GPU")?;
+        let module = kernel::compile(ptx)?;
+        let function = kernel::find(&module, &launch.kernel)?;
+        if let Err(unreadable) = &parsed {
+            let wanted = kernel::parameter_sizes(&function).ok_or_else(|| unreadable.clone())?;
+            if wanted != sizes {
+                let name = &launch.kernel;
+                return Err(Error::Refused(format!(
+                    "kernel `{name}` takes arguments of {wanted:?} bytes, but got {sizes:?}"
+                )));
+            }
+        }
+
+        let buffers = arguments.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
+        let regions: Vec<_> = buffers.iter().map(|buffer| buffer.as_ref().map(Region::of_buffer)).collect();
+        let addresses: Vec<_> = regions.iter().map(|region| region.map(|region| region.address)).collect();
+        kernel::configure(&function, ptx, launch)?;
+        let record = install_panic_record(&function)?;
+        let names =
+            parsed.iter().filter(|_| launch.timed_launches > 0).flat_map(|module| module.global_variables());
+        let variables = snapshot(&function, names)?;
+        let parameters = arguments.iter().zip(&addresses).map(|(argument, address)| match address {
+            Some(address) => std::ptr::from_ref(address).cast_mut().cast(),
+            None => argument.bytes().as_ptr().cast_mut().cast(),
+        });
+        let initial = regions
+            .iter()
+            .zip(&*arguments)
+            .filter_map(|(region, argument)| Some(((*region)?, argument.bytes())));
+        let initial = initial.chain(variables.iter().map(|(region, bytes)| (*region, &bytes[..])));
+        let prepared = Prepared {
+            ptx,
+            launch,
+            function: &function,
+            parameters: parameters.collect(),
+            initial: initial.collect(),
+            record,
+        };
+        // SAFETY: the caller vouches for the kernel, and the parameters have been checked.
+        let milliseconds = unsafe { prepared.launch_all() }?;
+
+        for (argument, region) in arguments.iter_mut().zip(regions) {
+            if let (Some(bytes), Some(region)) = (argument.result(), region) {
+                region.read(bytes)?;
+            }
+        }
+        Ok(GpuFigures {
+            device: self.name.clone(),
+            milliseconds,
+            registers: kernel::attribute(&function, FunctionAttribute::NumRegisters)?,
+            local_bytes: kernel::attribute(&function, FunctionAttribute::LocalSizeBytes)?,
+            shared_bytes: kernel::attribute(&function, FunctionAttribute::SharedMemorySizeBytes)?,
+        })
+    }
+}
+
+fn allocate(argument: &Argument<'_>) -> Result<Option<DeviceBuffer<u8>>, Error> {
+    let Some(name) = argument.buffer_name else { return Ok(None) };
+    // An empty buffer gets a byte, since its address must not be null if the kernel makes a slice of it.
+    let size = argument.bytes().len();
+    // SAFETY: what is read from the buffer has been written before each launch.
+    unsafe { DeviceBuffer::uninitialized(size.max(1)) }
+        .map(Some)
+        .doing(&format!("allocate {size} bytes for `{name}`"))
+}
+
+fn install_panic_record(function: &Function<'_>) -> Result<Option<MappedRecord>, Error> {
+    let pointer = Region::of_variable(function, panic::POINTER_NAME)?;
+    let Some(pointer) = pointer.filter(|pointer| pointer.size_bytes == size_of::<u64>()) else {
+        return Ok(None);
+    };
+    let record = MappedRecord::new()?;
+    pointer.write(&record.device_address.to_le_bytes())?;
+    Ok(Some(record))
+}
+
+fn snapshot<'a, 'n>(
+    function: &Function<'a>,
+    names: impl Iterator<Item = &'n str>,
+) -> Result<Vec<(Region<'a>, Vec<u8>)>, Error> {
+    let mut variables = Vec::new();
+    for name in names {
+        if let Some(region) = Region::of_variable(function, name)? {
+            let mut bytes = vec![0; region.size_bytes];
+            region.read(&mut bytes)?;
+            variables.push((region, bytes));
+        }
+    }
+    Ok(variables)
+}
+
+impl Prepared<'_> {
+    /// Returns the time of each launch but the first.
+    ///
+    /// # Safety
+    ///
+    /// The kernel must be as [`Device::run`](crate::Device::run) requires, and `parameters` must fit it.
+    unsafe fn launch_all(self) -> Result<Vec<f64>, Error> {
+        // Without `NON_BLOCKING`, so that it waits for the copies, which may still be on their way.
+        let stream = Stream::new(StreamFlags::DEFAULT, None).doing("create a stream")?;
+        let event = || Event::new(EventFlags::DEFAULT).doing("create an event");
+        let (start, stop) = (event()?, event()?);
+        let [grid, block] = [self.launch.grid, self.launch.block].map(|Dim3 { x, y, z }| (x, y, z));
+        let mut milliseconds = Vec::new();
+        for round in 0..=self.launch.timed_launches {
+            self.initial.iter().try_for_each(|(region, bytes)| region.write(bytes))?;
+            start.record(&stream).doing("record an event")?;
+            // SAFETY: the caller vouches for both, and what the kernel uses lives until it has ended, below.
+            let launched = unsafe {
+                stream.launch(self.function, grid, block, self.launch.shared_bytes, &self.parameters)
+            };
+            // Under `CUDA_LAUNCH_BLOCKING` the kernel has already run.
+            launched.doing("launch the kernel").map_err(|error| self.panic().map_or(error, Error::Panic))?;
+            // A fault may show at either call.
+            if stop.record(&stream).and(stream.synchronize()).is_err() {
+                let fault =
+                    || Error::GpuFault { kernel: self.launch.kernel.clone(), cause: driver::last_failure() };
+                return Err(self.panic().map_or_else(fault, Error::Panic));
+            }
+            if round > 0 {
+                milliseconds.push(stop.elapsed_time_f32(&start).doing("time the launch")?.into());
+            }
+        }
+        Ok(milliseconds)
+    }
+
+    fn panic(&self) -> Option<Box<Panic>> {
+        Panic::from_record(self.record.as_ref()?.read(), self.ptx, &self.launch.kernel).map(Box::new)
+    }
+}

@@ -1,0 +1,51 @@
+//! A launch on the simulator.
+
+use warpsmith_sim::{Device, FaultKind, Module, Stats};
+
+use crate::launch::parameter_sizes;
+use crate::{Argument, Error, Launch, Panic, panic};
+
+pub(crate) const NAME: &str = "simulator";
+
+pub(crate) fn run(ptx: &str, launch: &Launch, arguments: &mut [Argument<'_>]) -> Result<Stats, Error> {
+    let module = Module::parse(ptx)?;
+    module.kernel(&launch.kernel)?.check(&launch.shape(), &parameter_sizes(arguments))?;
+    let mut device = Device::new();
+    let limits = device.limits_mut();
+    limits.stack_bytes = launch.stack_bytes.unwrap_or(limits.stack_bytes);
+    limits.max_steps = launch.max_steps.unwrap_or(limits.max_steps);
+    let module = device.load(&module)?;
+
+    let record = device.allocate_mapped("the panic record", size_of::<panic::Record>() as u64)?;
+    if let Some((pointer, 8)) = module.variable(panic::POINTER_NAME) {
+        device.write(pointer, &record.to_le_bytes())?;
+    }
+    let (mut parameters, mut addresses) = (Vec::new(), Vec::new());
+    for (number, argument) in (1..).zip(&*arguments) {
+        let (bytes, mut address) = (argument.bytes(), 0);
+        if let Some(name) = argument.buffer_name {
+            address = device.allocate(&format!("argument {number}, `{name}`"), bytes.len() as u64)?;
+            device.write(address, bytes)?;
+            parameters.push(address.to_le_bytes().to_vec());
+        } else {
+            parameters.push(bytes.to_vec());
+        }
+        addresses.push(address);
+    }
+
+    let outcome = device.launch(&module, &launch.kernel, &launch.shape(), &parameters);
+    if matches!(&outcome, Err(warpsmith_sim::Error::Fault(fault)) if fault.kind == FaultKind::Trap) {
+        let mut words = [[0; 4]; 4];
+        device.read(record, words.as_flattened_mut())?;
+        if let Some(panic) = Panic::from_record(words.map(u32::from_le_bytes), ptx, &launch.kernel) {
+            return Err(Error::Panic(Box::new(panic)));
+        }
+    }
+    let stats = outcome?;
+    for (argument, address) in arguments.iter_mut().zip(addresses) {
+        if let Some(bytes) = argument.result() {
+            device.read(address, bytes)?;
+        }
+    }
+    Ok(stats)
+}
