@@ -8,11 +8,17 @@ use crate::error::Result;
 use crate::types::TypeId;
 use warpsmith_ir::{BinaryOp, CastOp, FloatCond, Type, UnaryOp, Value, Values};
 
-/// The intrinsic that does what a function of a well-known crate does with run-time detection and assembly.
+/// The intrinsic for a function of the libm crate that is one exact instruction on a GPU. On the host these are
+/// assembly behind run-time detection, or long routines on integers.
 pub(super) fn portable_equivalent(symbol: &[u8]) -> Option<&'static [u8]> {
-    memchr::memmem::find(symbol, b"4libm4math4arch3x86")?;
+    symbol[..symbol.len().min(48)].windows(10).any(|window| window == b"4libm4math").then_some(())?;
     let path = format!("{:#}", rustc_demangle::try_demangle(str::from_utf8(symbol).ok()?).ok()?);
-    matches!(path.strip_prefix("libm::math::arch::x86::")?, "fma::fma" | "fma::fmaf").then_some(b"fma")
+    let path = path.strip_prefix("libm::math::")?;
+    match path.strip_prefix("arch::x86::").unwrap_or(path) {
+        "fma::fma" | "fma::fmaf" => Some(b"fma"),
+        "sqrt::sqrt" | "sqrt::sqrtf" => Some(b"sqrt"),
+        _ => None,
+    }
 }
 
 impl Body<'_, '_> {
