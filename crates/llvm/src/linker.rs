@@ -381,8 +381,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Refuses a result that the verifier rejects, at the function that it names.
+    /// A second line of defence for text that people write: the reader has checked the same rules, with better
+    /// positions. rustc's output is spared the cost.
     pub(crate) fn verify(&mut self) -> Result<()> {
+        if (0..self.units.len()).all(|unit| self.is_from_rustc(unit)) {
+            return Ok(());
+        }
         let Err(error) = warpsmith_ir::verify(&self.module) else { return Ok(()) };
         let culprit = self
             .definitions

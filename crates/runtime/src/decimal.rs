@@ -120,7 +120,7 @@ impl<'a> Decimal<'a> {
         let spare = u32::from(product >> 127 == 0);
         let estimate = product << spare >> 64;
         // 217706 / 2^16 is log2(10) closely enough. The estimate's top bit is worth 2^exponent.
-        let exponent = (power as i32 * 217_706 >> 16) + 64 - (shift + spare) as i32;
+        let exponent = ((power as i32 * 217_706) >> 16) + 64 - (shift + spare) as i32;
         let bias = (1 << (exponent_bits - 1)) - 1;
         let float_exponent = exponent.max(1 - bias);
         let dropped = 63 - fraction_bits + (float_exponent - exponent) as u32;

@@ -172,7 +172,7 @@ impl Body<'_, '_> {
         let flags = self.flags() & if op == CastOp::Trunc { wraps } else { Flags::NONE };
         let from_type = self.parse_type()?;
         if from_type == TypeId::PTR && op == CastOp::Bitcast && self.eat_spill() {
-            self.cursor.skip_line();
+            self.skip_instruction();
             return Ok(Flow::Spill);
         }
         let mut values = self.operand(from_type)?;

@@ -146,11 +146,13 @@ impl<'a> Body<'_, 'a> {
             phis.push((ty, self.start.position));
         }
         let first_instruction = self.start.position;
+        let from = std::mem::replace(&mut self.block, block);
         for ((name, leaves), &(ty, position)) in names.into_iter().zip(&phis) {
             self.start.position = position;
             let params: Values = leaves.iter().map(|leaf| self.func.append_param(block, leaf.0)).collect();
             self.define(name, ty, &params)?;
         }
+        self.block = from;
         incoming.sort_unstable();
         let label = &mut self.labels[target];
         (label.block, label.first_instruction, label.phis, label.incoming) =

@@ -34,8 +34,7 @@ impl Body<'_, '_> {
             if name == b"dbg.declare" {
                 self.declare_variable();
             }
-            self.cursor = self.start;
-            self.cursor.skip_line();
+            self.skip_instruction();
             return Ok(Flow::void());
         }
         let args = self.arguments(name.starts_with(b"mem"))?;
@@ -74,7 +73,8 @@ impl Body<'_, '_> {
         let is_zero = |value| self.func.as_const(value) == Some(0);
         let op = match (name, &args.values[..]) {
             (b"lifetime.start" | b"lifetime.end", values) => {
-                return Some(self.lifetime_marker(name == b"lifetime.start", values));
+                self.lifetime_marker(name == b"lifetime.start", values);
+                return Some(());
             }
             (b"assume", &[condition]) if self.func.ty(condition) == Type::I1 => {
                 if self.func.as_const(condition) != Some(1) {
@@ -227,7 +227,7 @@ fn integer(build: &mut Builder, name: &str, args: &[Value], result: Type) -> Opt
         ("abs", &[x, _]) => build.unary(UnaryOp::Abs, x),
         _ if !all_alike => return None,
         ("ctpop", &[x]) => build.unary(UnaryOp::Popcount, x),
-        ("bswap", &[x]) if ty.bits() % 8 == 0 => build.unary(UnaryOp::ByteSwap, x),
+        ("bswap", &[x]) if ty.bits().is_multiple_of(8) => build.unary(UnaryOp::ByteSwap, x),
         ("bitreverse", &[x]) => build.unary(UnaryOp::BitReverse, x),
         ("umin" | "umax" | "smin" | "smax", &[x, y]) => build.binary(BinaryOp::from_keyword(name)?, x, y),
         ("fshl" | "fshr", &[high, low, amount]) => {

@@ -38,7 +38,7 @@ impl Body<'_, '_> {
         let mut walk = IndexWalk::new(self.parse_type()?);
         self.cursor.expect(b',')?;
         let Some((ty, mut pointer)) = self.pointer_or_spill()? else {
-            self.cursor.skip_line();
+            self.skip_instruction();
             return Ok(Flow::Spill);
         };
         // Each term is a constant number of bytes, or an index and its stride.
@@ -178,7 +178,7 @@ impl Body<'_, '_> {
         let (ty, mut values) = self.typed_operand()?;
         self.cursor.expect(b',')?;
         let Some((_, pointer)) = self.pointer_or_spill()? else {
-            self.cursor.skip_line();
+            self.skip_instruction();
             return Ok(Flow::void());
         };
         let atomicity = if is_atomic { Some(self.atomicity()?) } else { None };

@@ -28,6 +28,7 @@ use crate::types::{Leaves, TypeId, Types};
 use control::Label;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use warpsmith_ir::analysis::{Cfg, DominatorTree};
 use warpsmith_ir::{Align, Block, Builder, CastOp, FuncId, Function, Loc, Name, Symbol, Type, Value, Values};
 
 /// rustc's text has about one named value for this many bytes, which sizes the tables.
@@ -39,6 +40,7 @@ struct Local {
     ty: TypeId,
     start: u32,
     count: u32,
+    block: Block,
 }
 
 impl Local {
@@ -81,6 +83,8 @@ struct Body<'r, 'a> {
     loc: Loc,
     locals: FxHashMap<&'a [u8], Local>,
     pool: Vec<Value>,
+    /// Uses outside the defining block: that block, the using one, and the place in the text.
+    distant_uses: Vec<(Block, Block, usize)>,
     labels: Vec<Label<'a>>,
     label_by_name: FxHashMap<&'a [u8], usize>,
     /// The label being translated, and those reached but not yet translated.
@@ -134,6 +138,7 @@ impl<'r, 'a> Body<'r, 'a> {
             loc: Loc::NONE,
             locals: FxHashMap::with_capacity_and_hasher(values, Default::default()),
             pool: Vec::with_capacity(values),
+            distant_uses: Vec::new(),
             labels: Vec::new(),
             label_by_name: FxHashMap::default(),
             label: 0,
@@ -162,7 +167,22 @@ impl<'r, 'a> Body<'r, 'a> {
                 self.defer(fault)?;
             }
         }
+        self.check_dominance()?;
         self.finish_slots()
+    }
+
+    fn check_dominance(&mut self) -> Result<()> {
+        if self.distant_uses.is_empty() {
+            return Ok(());
+        }
+        let tree = DominatorTree::new(&self.func, &Cfg::new(&self.func));
+        let Some(&(.., position)) =
+            self.distant_uses.iter().find(|(home, user, _)| !tree.dominates(*home, *user))
+        else {
+            return Ok(());
+        };
+        let name = self.cursor.at(position).name(b'%')?;
+        Err(self.wrong_local(position, name, None, TypeId::VOID))
     }
 
     fn bind_parameters(&mut self, signature: &Signature<'a>) -> Result<()> {
@@ -222,7 +242,10 @@ impl<'r, 'a> Body<'r, 'a> {
                     return Err(self.start.error("this instruction has no result to name"));
                 }
                 Flow::Value(ty, values) => self.define(name, ty, &values)?,
-                Flow::Spill => self.bind(name, Local { ty: TypeId::PTR, start: Local::SPILL, count: 0 })?,
+                Flow::Spill => self.bind(
+                    name,
+                    Local { ty: TypeId::PTR, start: Local::SPILL, count: 0, block: self.block },
+                )?,
             }
         }
     }
@@ -322,6 +345,12 @@ impl<'r, 'a> Body<'r, 'a> {
         Ok(tail)
     }
 
+    /// Steps over what is left of an instruction that only a debugger needs. Compilers write those on one line.
+    fn skip_instruction(&mut self) {
+        self.cursor = self.start;
+        self.cursor.skip_line();
+    }
+
     /// Takes a comma if another operand follows it, rather than the tail.
     #[inline]
     fn eat_operand_comma(&mut self) -> bool {
@@ -359,7 +388,8 @@ impl<'r, 'a> Body<'r, 'a> {
 
     #[inline]
     fn define(&mut self, name: &'a [u8], ty: TypeId, values: &[Value]) -> Result<()> {
-        let local = Local { ty, start: self.pool.len() as u32, count: values.len() as u32 };
+        let local =
+            Local { ty, start: self.pool.len() as u32, count: values.len() as u32, block: self.block };
         match *values {
             [value] => self.pool.push(value),
             _ => self.pool.extend_from_slice(values),
@@ -381,7 +411,12 @@ impl<'r, 'a> Body<'r, 'a> {
         let position = self.cursor.position;
         let name = self.cursor.name(b'%')?;
         match self.locals.get(name) {
-            Some(&local) if local.ty == ty && local.start != Local::SPILL => Ok(local),
+            Some(&local) if local.ty == ty && local.start != Local::SPILL => {
+                if local.block != self.block && local.block != Block::ENTRY {
+                    self.distant_uses.push((local.block, self.block, position));
+                }
+                Ok(local)
+            }
             found => Err(self.wrong_local(position, name, found.copied(), ty)),
         }
     }

@@ -228,11 +228,7 @@ impl<'a> Body<'_, 'a> {
     /// The position in a constant `core::panic::Location`: a file name, its length, a line and a column.
     fn caller_location(&mut self, location: SymbolId) -> Option<Loc> {
         let location = self.reader.peek_constant(location)?;
-        let (&[length, _, line, column], []) =
-            (location.bytes.as_chunks::<4>().0, &location.bytes.get(16..)?[..])
-        else {
-            return None;
-        };
+        let (&[length, _, line, column], []) = location.bytes.as_chunks::<4>() else { return None };
         let [length, line, column] = [length, line, column].map(u32::from_le_bytes);
         let path = self.reader.peek_constant(location.pointee?)?.bytes;
         let file = self

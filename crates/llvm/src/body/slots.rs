@@ -40,7 +40,7 @@ impl<'a> Body<'_, 'a> {
         let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         if self.slots.drops_spills && name[..name.len() - digits].ends_with(b".dbg.spill") {
             self.slots.has_spills = true;
-            self.cursor.skip_line();
+            self.skip_instruction();
             return Ok(Flow::Spill);
         }
         let ty = self.parse_type()?;
@@ -142,8 +142,7 @@ impl<'a> Body<'_, 'a> {
         } else if !self.cursor.rest().starts_with(b"#dbg_") {
             return Err(self.cursor.expected("an instruction"));
         }
-        self.cursor = self.start;
-        self.cursor.skip_line();
+        self.skip_instruction();
         Ok(())
     }
 
