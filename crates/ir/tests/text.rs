@@ -59,7 +59,7 @@ fn each_broken_rule_has_its_message() {
         ("%b: i129 = clz %a", "4:5: expected a type, found `i129`"),
         ("frobnicate %a", "4:1: expected an instruction, found `frobnicate`"),
         ("call @f", "4:1: this `call` cannot take () and give ()"),
-        ("jump start", "4:1: an edge leads to the entry block, or to none"),
+        ("jump start\nnext:", "4:1: an edge leads to the entry block, or to none"),
         ("jump next(%a)\nnext:", "4:1: an edge passes (i32) to a block that takes ()"),
         ("branch %a, next, next\nnext:", "4:1: a branch's condition must be an i1"),
         (

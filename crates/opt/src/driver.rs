@@ -1,0 +1,105 @@
+//! Runs passes on one function: keeps its analyses, and times, verifies and prints after each pass.
+
+use std::fmt::Write;
+use std::time::Instant;
+
+use warpsmith_ir::{Function, Module, verify_function};
+
+use crate::flow::Flow;
+use crate::pass::{Changed, Pass, Step};
+use crate::simplify::Stage;
+use crate::sroa::Reach;
+use crate::{Log, Options};
+
+/// A function that has been taken out of its module to be optimised.
+pub(crate) struct Driver<'a> {
+    pub(crate) func: Function,
+    pub(crate) options: &'a Options,
+    pub(crate) log: Log,
+    pub(crate) stage: Stage,
+    pub(crate) reach: Reach,
+    flow: Option<Flow>,
+}
+
+impl<'a> Driver<'a> {
+    pub(crate) fn new(func: Function, options: &'a Options) -> Self {
+        Self {
+            func,
+            options,
+            log: Log::default(),
+            stage: Stage::Middle,
+            reach: Reach::Everything,
+            flow: None,
+        }
+    }
+
+    /// Runs a pass that needs no more than to read the module, and says whether it changed anything.
+    pub(crate) fn run(&mut self, module: &Module, step: Step) -> bool {
+        self.run_for_change(module, step) != Changed::Nothing
+    }
+
+    pub(crate) fn run_for_change(&mut self, module: &Module, step: Step) -> Changed {
+        let started = self.start();
+        let (func, trace) = (&mut self.func, self.options.trace_sroa.then_some(&mut self.log.text));
+        let flow = self.flow.get_or_insert_with(|| Flow::new(func));
+        let changed = match step {
+            Step::Devirtualise => crate::devirtualise::devirtualise(func, module, flow),
+            Step::Sroa => crate::sroa::split_slots(func, module, flow, self.reach, trace),
+            Step::Speculate => crate::sroa::speculate_merges(func, module, flow),
+            Step::Rebase => crate::rebase::rebase_merges(func, flow),
+            Step::Mem2Reg => crate::mem2reg::promote_slots(func, flow),
+            Step::Simplify => crate::simplify::simplify(func, module, flow, self.stage),
+            Step::DeadCode => crate::dead_code::remove_dead_code(func, &flow.cfg),
+            Step::TidyCfg => crate::tidy_cfg::tidy_cfg(func, flow),
+            Step::ThreadJumps => crate::thread_jumps::thread_jumps(func, flow),
+            Step::Inline => unreachable!("{step:?} changes the module"),
+        };
+        self.finish(module, step, started, changed);
+        changed
+    }
+
+    /// Runs a pass that adds to the module.
+    pub(crate) fn run_with(
+        &mut self,
+        module: &mut Module,
+        step: Step,
+        pass: impl FnOnce(&mut Function, &mut Module, &Flow) -> Changed,
+    ) -> bool {
+        let started = self.start();
+        let flow = self.flow.get_or_insert_with(|| Flow::new(&self.func));
+        let changed = pass(&mut self.func, module, flow);
+        self.finish(module, step, started, changed);
+        changed != Changed::Nothing
+    }
+
+    fn start(&self) -> Option<Instant> {
+        self.options.time_passes.then(Instant::now)
+    }
+
+    fn finish(&mut self, module: &Module, step: Step, started: Option<Instant>, changed: Changed) {
+        if changed == Changed::Graph {
+            self.flow = None;
+        }
+        if let Some(started) = started {
+            self.log.add_time(Pass(step), started.elapsed());
+        }
+        if self.options.print_after_all {
+            let (name, func) = (&self.func.header.name, self.func.display(module));
+            _ = match changed {
+                Changed::Nothing => writeln!(self.log.text, "; after {} on {name:?}: no change", Pass(step)),
+                _ => writeln!(self.log.text, "; after {} on {name:?}\n{func}", Pass(step)),
+            };
+        }
+        if self.options.verify_each
+            && let Err(error) = verify_function(module, &self.func)
+        {
+            panic!("{} left invalid IR: {error}", Pass(step));
+        }
+    }
+
+    /// Frees the garbage that passes have left, which makes later ones faster.
+    pub(crate) fn compact(&mut self) {
+        self.func.compact();
+        self.flow = None;
+    }
+}

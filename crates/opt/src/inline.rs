@@ -1,0 +1,322 @@
+//! Replaces calls by the callee's body.
+//!
+//! A call on a GPU goes through memory and pins every slot whose address it is given, so nearly everything is
+//! inlined. Callees are simplified first, bottom-up, and are folded once more as they are copied.
+
+use warpsmith_ir::analysis::CallGraph;
+use warpsmith_ir::{
+    Block, Def, Edge, EntityRef, FuncId, Function, Inline, Inst, Linkage, Loc, Module, Op, Slot, SourceMap,
+    Terminator, Value, Values,
+};
+
+use crate::alias::param_of;
+use crate::copy::{Template, block_size, fold_terminator};
+use crate::pass::Changed;
+use crate::pattern::Pattern;
+
+/// A callee of up to this many instructions is inlined wherever it is called.
+const SMALL: usize = 400;
+
+/// So is one of up to this many, where it is given a slot's address or is marked `#[inline(always)]`.
+const WORTH_A_SLOT: usize = 4000;
+
+/// A function stops taking in callees that have other callers once it has this many instructions.
+const MAX_CALLER: usize = 200_000;
+
+/// A larger callee with one caller, which itself has one caller, waits to be inlined from the top: copying it up a
+/// long chain one level at a time would be quadratic.
+const WORTH_WAITING: usize = 300;
+
+/// What the inliner knows of every function.
+pub(crate) struct Inliner {
+    graph: CallGraph,
+    /// Present once a function has been simplified, and may be inlined.
+    summaries: Vec<Option<Summary>>,
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    size: usize,
+    has_calls: bool,
+}
+
+impl Inliner {
+    pub(crate) fn new(module: &Module) -> Self {
+        Self { graph: CallGraph::new(module), summaries: vec![None; module.functions.len()] }
+    }
+
+    pub(crate) fn graph(&self) -> &CallGraph {
+        &self.graph
+    }
+
+    /// Offers a compact function for inlining, unless it calls itself.
+    pub(crate) fn finish(&mut self, id: FuncId, func: &Function) {
+        let ops = || func.blocks().flat_map(|block| func.insts(block)).map(|&inst| func.op(inst));
+        let has_calls = ops().any(|op| matches!(op, Op::Call(_) | Op::CallIndirect));
+        let size = func.blocks().map(|block| block_size(func, block) + 1).sum();
+        self.summaries[id.index()] =
+            (!has_calls || ops().all(|op| op != Op::Call(id))).then_some(Summary { size, has_calls });
+    }
+
+    fn has_one_caller(&self, id: FuncId, func: &Function) -> bool {
+        let is_private = func.header.linkage == Linkage::Internal && !self.graph.is_address_taken(id);
+        is_private
+            && self.graph.call_sites(id) == 1
+            && func.header.inline != Inline::Never
+            && !self.graph.is_recursive(id)
+    }
+
+    /// `is_nested` says that the call came in with another callee.
+    fn choose(
+        &self,
+        id: FuncId,
+        func: &Function,
+        module: &Module,
+        call: Inst,
+        is_nested: bool,
+    ) -> Option<(FuncId, Summary)> {
+        let Op::Call(target) = func.op(call) else { return None };
+        let (callee, summary) = (&module.functions[target], self.summaries[target.index()]?);
+        let is_given_a_slot = || {
+            func.args(call)
+                .iter()
+                .any(|&arg| matches!(func.def(func.root_of(func.resolve(arg))), Def::Slot(_)))
+        };
+        let is_wanted = match summary.size {
+            _ if callee.header.inline == Inline::Never || is_nested && self.graph.is_recursive(target) => {
+                false
+            }
+            // Whether it may be approximated is known only in the kernel.
+            _ if func.header.kernel.is_none() && crate::fast_math::can_approximate(&callee.header) => false,
+            size if self.has_one_caller(target, callee) && func.inst_count() < 16 * MAX_CALLER => {
+                size <= WORTH_WAITING || !self.has_one_caller(id, func)
+            }
+            _ if func.inst_count() > MAX_CALLER => false,
+            ..=SMALL => true,
+            size => size <= WORTH_A_SLOT && (callee.header.inline == Inline::Always || is_given_a_slot()),
+        };
+        is_wanted.then_some((target, summary))
+    }
+
+    /// Inlines into `func`, which has been taken out of `module`. `order` holds its reachable blocks.
+    pub(crate) fn inline_calls(
+        &self,
+        id: FuncId,
+        func: &mut Function,
+        module: &mut Module,
+        order: &[Block],
+    ) -> Changed {
+        let mut changed = Changed::Nothing;
+        let mut pending: Vec<(Block, bool)> = order.iter().rev().map(|&block| (block, false)).collect();
+        if let [only] = *order {
+            inherit_promises(func, module, only);
+        }
+        while let Some((block, is_nested)) = pending.pop() {
+            if !func.insts(block).iter().any(|&inst| matches!(func.op(inst), Op::Call(_))) {
+                continue;
+            }
+            let (terminator, loc) = (std::mem::take(func.terminator_mut(block)), func.terminator_loc(block));
+            let mut current = block;
+            for inst in std::mem::take(func.insts_mut(block)) {
+                if func.header.fast_math && crate::fast_math::approximate(func, module, current, inst) {
+                    changed = Changed::Graph;
+                } else if let Some((target, summary)) = self.choose(id, func, module, inst, is_nested) {
+                    let first_new = func.block_count();
+                    let mut splice = Splice::new(func, &module.functions[target], &mut module.source, inst);
+                    let rest = splice.copy_body(current, summary.has_calls);
+                    if summary.has_calls {
+                        pending.extend(
+                            func.blocks().skip(first_new).filter(|&new| new != rest).map(|new| (new, true)),
+                        );
+                    }
+                    (current, changed) = (rest, Changed::Graph);
+                } else {
+                    func.insts_mut(current).push(inst);
+                }
+            }
+            func.set_terminator(current, terminator, loc);
+        }
+        func.resolve_aliases();
+        changed
+    }
+}
+
+/// Where all that a function does to memory is one call, what the callee's parameters promise for that call holds of
+/// the caller's parameters that they come from. This keeps the `noalias` of a kernel's body under a thin wrapper.
+fn inherit_promises(func: &mut Function, module: &Module, block: Block) {
+    let touches_memory = |&&inst: &&Inst| match func.op(inst) {
+        Op::Call(callee) => {
+            let callee = &module.functions[callee];
+            !callee.has_body()
+                || callee
+                    .blocks()
+                    .any(|block| callee.insts(block).iter().any(|&inst| !callee.op(inst).is_pure()))
+        }
+        op => op.effects().reads || op.effects().writes,
+    };
+    let mut effects = func.insts(block).iter().filter(touches_memory);
+    let (Some(&call), None) = (effects.next(), effects.next()) else { return };
+    let Op::Call(callee) = func.op(call) else { return };
+    let is_offset = |inst: Inst| func.op(inst) == Op::PtrAdd;
+    let mut inherited = Vec::new();
+    for (&arg, promised) in func
+        .args(call)
+        .iter()
+        .zip(&module.functions[callee].header.params)
+        .filter(|(_, param)| param.no_alias)
+    {
+        let root = func.root_of(arg);
+        let is_from_root = |&&value: &&Value| func.root_of(value) == root;
+        let other_insts = func.insts(block).iter().filter(|&&inst| !is_offset(inst));
+        let uses = other_insts
+            .flat_map(|&inst| func.args(inst))
+            .chain(func.terminator(block).operands())
+            .filter(is_from_root);
+        if let (Some((index, _)), 1) = (param_of(func, root), uses.count()) {
+            inherited.push((index, promised.read_only));
+        }
+    }
+    for (index, read_only) in inherited {
+        let param = &mut func.header.params[index];
+        (param.no_alias, param.read_only) = (true, param.read_only || read_only);
+    }
+}
+
+/// One copy of a compact callee.
+struct Splice<'a> {
+    func: &'a mut Function,
+    callee: &'a Function,
+    source: &'a mut SourceMap,
+    call: Inst,
+    values: Vec<Option<Value>>,
+    first_slot: usize,
+    /// The latest location that was mapped, and what to.
+    last_loc: (Loc, Loc),
+}
+
+impl<'a> Splice<'a> {
+    fn new(func: &'a mut Function, callee: &'a Function, source: &'a mut SourceMap, call: Inst) -> Self {
+        let (first_slot, last_loc) = (func.slots().len(), (Loc::NONE, func.loc(call)));
+        let mut this = Self {
+            func,
+            callee,
+            source,
+            call,
+            values: vec![None; callee.value_count()],
+            first_slot,
+            last_loc,
+        };
+        for slot in callee.slots() {
+            let mut data = *callee.slot(slot);
+            data.loc = this.loc(data.loc);
+            let copy = this.func.create_slot(data);
+            this.values[callee.slot_address(slot).index()] = Some(this.func.slot_address(copy));
+        }
+        for (param, &arg) in callee.params(Block::ENTRY).iter().zip(this.func.args(call)) {
+            this.values[param.index()] = Some(this.func.resolve(arg));
+        }
+        this
+    }
+
+    fn loc(&mut self, loc: Loc) -> Loc {
+        if loc != self.last_loc.0 {
+            self.last_loc = (loc, self.source.inlined(loc, self.func.loc(self.call)));
+        }
+        self.last_loc.1
+    }
+
+    #[inline]
+    fn value(&mut self, value: Value) -> Value {
+        *self.values[value.index()].get_or_insert_with(|| {
+            self.func
+                .import_constant(self.callee, value)
+                .expect("a compact function defines values before their uses")
+        })
+    }
+
+    /// Appends the callee to `current`, and gives the block in which the caller goes on. With `keep_apart`, no copied
+    /// instruction lands in either of the two.
+    fn copy_body(&mut self, mut current: Block, keep_apart: bool) -> Block {
+        let callee = self.callee;
+        if let (Terminator::Return(values), false) = (callee.terminator(Block::ENTRY), keep_apart) {
+            self.copy_insts(Block::ENTRY, current);
+            for (result, &value) in self.func.results(self.call).zip(values) {
+                let value = self.value(value);
+                self.func.replace(result, value);
+            }
+            return current;
+        }
+        let rest = self.func.create_block();
+        for result in self.func.results(self.call) {
+            let param = self.func.append_param(rest, self.func.ty(result));
+            self.func.replace(result, param);
+        }
+        if keep_apart {
+            let entry = self.func.create_block();
+            self.func.set_terminator(current, Terminator::Jump(entry.into()), self.func.loc(self.call));
+            current = entry;
+        }
+        // A block gets its copy when an edge to it is copied. In a cycle with several entries that can be after its
+        // turn, so go round until none is left.
+        let mut copies: Vec<Option<Block>> = vec![None; callee.block_count()];
+        let mut is_filled = vec![false; callee.block_count()];
+        copies[0] = Some(current);
+        let mut unfilled = 1;
+        while unfilled > 0 {
+            for block in callee.blocks() {
+                if let (Some(copy), false) = (copies[block.index()], is_filled[block.index()]) {
+                    is_filled[block.index()] = true;
+                    self.copy_insts(block, copy);
+                    unfilled += self.copy_terminator(block, copy, rest, &mut copies) - 1;
+                }
+            }
+        }
+        rest
+    }
+
+    fn copy_insts(&mut self, from: Block, to: Block) {
+        let callee = self.callee;
+        self.func.insts_mut(to).reserve(callee.insts(from).len());
+        for &inst in callee.insts(from) {
+            let args: Values = callee.args(inst).iter().map(|&arg| self.value(arg)).collect();
+            let mut template = Template::new(callee, inst, args);
+            template.loc = self.loc(template.loc);
+            if let Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) = &mut template.op {
+                *slot = Slot::new(self.first_slot + slot.index());
+            }
+            for (result, value) in callee.results(inst).zip(template.append(self.func, to)) {
+                self.values[result.index()] = Some(value);
+            }
+        }
+    }
+
+    /// Gives the number of blocks that it made.
+    fn copy_terminator(
+        &mut self,
+        from: Block,
+        to: Block,
+        rest: Block,
+        copies: &mut [Option<Block>],
+    ) -> isize {
+        let mut terminator = self.callee.terminator(from).clone();
+        terminator.map_uses(|value| self.value(value));
+        let mut terminator = fold_terminator(self.func, terminator);
+        let mut made = 0;
+        for edge in terminator.edges_mut() {
+            edge.target = *copies[edge.target.index()].get_or_insert_with(|| {
+                let copy = self.func.create_block();
+                for &param in self.callee.params(edge.target) {
+                    self.values[param.index()] = Some(self.func.append_param(copy, self.callee.ty(param)));
+                }
+                made += 1;
+                copy
+            });
+        }
+        if let Terminator::Return(args) = terminator {
+            terminator = Terminator::Jump(Edge { target: rest, args });
+        }
+        let loc = self.loc(self.callee.terminator_loc(from));
+        self.func.set_terminator(to, terminator, loc);
+        made
+    }
+}

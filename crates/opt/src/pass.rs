@@ -1,0 +1,88 @@
+//! The table of passes.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// What a pass did to a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Changed {
+    Nothing,
+    /// Instructions, parameters or arguments, but no edge's ends.
+    Code,
+    /// The control-flow graph too.
+    Graph,
+}
+
+impl Changed {
+    pub(crate) fn code_if(changed: bool) -> Self {
+        if changed { Self::Code } else { Self::Nothing }
+    }
+
+    pub(crate) fn graph_if(changed: bool) -> Self {
+        if changed { Self::Graph } else { Self::Nothing }
+    }
+}
+
+macro_rules! passes {
+    ($($variant:ident = $name:literal, $summary:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Step {
+            $($variant,)*
+        }
+
+        const TABLE: &[(Step, &str, &str)] = &[$((Step::$variant, $name, $summary),)*];
+    };
+}
+
+passes! {
+    Inline = "inline", "replaces calls by the callee's body";
+    Devirtualise = "devirtualise", "makes calls through pointers direct";
+    Sroa = "sroa", "splits slots into scalars";
+    Speculate = "speculate", "frees slots whose addresses meet in a select or a block parameter";
+    Rebase = "rebase", "turns merges of pointers into one object into merges of offsets";
+    Mem2Reg = "mem2reg", "turns scalar slots into SSA values";
+    Simplify = "simplify", "propagates constants and ranges, numbers values and forwards loads";
+    DeadCode = "dce", "removes unused instructions and block parameters";
+    TidyCfg = "cfg", "removes empty blocks and joins straight lines";
+    ThreadJumps = "thread", "skips branches that an edge's arguments decide";
+}
+
+/// One pass, which parses from its name: `"sroa".parse()`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pass(pub(crate) Step);
+
+impl Pass {
+    /// Every pass.
+    pub fn all() -> impl Iterator<Item = Self> {
+        TABLE.iter().map(|entry| Self(entry.0))
+    }
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        TABLE[self.0 as usize].1
+    }
+
+    /// What it does, in a line.
+    pub fn summary(self) -> &'static str {
+        TABLE[self.0 as usize].2
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// A name that is no pass's.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no pass `{0}`; the passes are {names}", names = Pass::all().map(Pass::name).collect::<Vec<_>>().join(", "))]
+pub struct UnknownPass(String);
+
+impl FromStr for Pass {
+    type Err = UnknownPass;
+
+    fn from_str(name: &str) -> Result<Self, UnknownPass> {
+        Self::all().find(|pass| pass.name() == name).ok_or_else(|| UnknownPass(name.to_owned()))
+    }
+}
