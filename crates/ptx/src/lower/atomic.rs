@@ -128,10 +128,7 @@ impl Lowering<'_> {
     }
 
     fn atom(&mut self, atom: Atom, place: Place, operands: &[Node], atomicity: Atomicity) -> Node {
-        let address = match self.b.code[place.address].op {
-            Op::Const => self.b.pure(Op::Copy, Class::B64, &[place.address]),
-            _ => place.address,
-        };
+        let address = self.b.materialise(place.address);
         let inputs: Nodes = std::iter::once(address).chain(operands.iter().copied()).collect();
         self.b.emit(Op::Atomic(atom, place.space, atomicity), self.b.class(operands[0]), &inputs)
     }

@@ -73,7 +73,7 @@ impl Lowering<'_> {
         let mut inputs = Nodes::new();
         for &target in target {
             let address = self.exported(target).low();
-            inputs.push(self.b.pure(Op::Copy, Class::B64, &[address]));
+            inputs.push(self.b.materialise(address));
         }
         let private = callee.filter(|&callee| self.is_private(callee));
         for (index, &arg) in args.iter().enumerate() {

@@ -85,13 +85,11 @@ impl Lowering<'_> {
         let (base, addend) = self.b.split_addend(place.address);
         let addend = addend.wrapping_add(place.offset);
         // Half the range, so that a vector's other elements are in range too.
-        let (mut base, offset) = match addend as i64 {
+        let (base, offset) = match addend as i64 {
             offset @ -0x4000_0000..0x4000_0000 => (base, offset as i32),
             _ => (self.b.add_const(base, addend), 0),
         };
-        if self.b.code[base].op == Op::Const {
-            base = self.b.pure(Op::Copy, Class::B64, &[base]);
-        }
+        let base = self.b.materialise(base);
         let (align, sign) = (self.align_of(place) as u8, Sign::Unsigned);
         (base, Memory { space: place.space, mode: place.mode, bytes: bytes as u8, sign, align, offset })
     }

@@ -129,9 +129,7 @@ impl Lowering<'_> {
         if self.b.class(index) == Class::B64 {
             index = self.b.low(index);
         }
-        if self.b.code[index].op == Op::Const {
-            index = self.b.pure(Op::Copy, Class::B32, &[index]);
-        }
+        let index = self.b.materialise(index);
         let mut entries = vec![switch.default.unwrap_or(ranges[0].edge); length as usize];
         for range in ranges {
             entries[(range.first - start) as usize..=(range.last - start) as usize].fill(range.edge);

@@ -124,6 +124,11 @@ impl<'a> Builder<'a> {
         node
     }
 
+    /// The node itself, or a register that holds it if it is a constant.
+    pub(crate) fn materialise(&mut self, node: Node) -> Node {
+        if self.code[node].op == Op::Const { self.emit(Op::Copy, self.class(node), &[node]) } else { node }
+    }
+
     /// An operation that is never shared.
     pub(crate) fn emit(&mut self, op: Op, class: Class, inputs: &[Node]) -> Node {
         let node = self.code.push(op, class, inputs, self.current, self.loc);

@@ -104,11 +104,6 @@ impl Op {
             _ => false,
         }
     }
-
-    /// Is it a `mov`, which ptxas turns into a choice of register?
-    pub(crate) fn is_move(self) -> bool {
-        matches!(self, Self::Copy | Self::AddressOf(_) | Self::Low | Self::High | Self::Pack)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -55,12 +55,10 @@ pub(super) fn vectorize(code: &mut Code) {
             let data = &code[code.schedule[place]];
             match data.op {
                 Op::Load(memory) | Op::Store(memory)
-                    if matches!(memory.mode, Mode::Plain | Mode::ReadOnly) =>
+                    if matches!(memory.mode, Mode::Plain | Mode::ReadOnly) && data.is_live() =>
                 {
-                    if data.is_live() {
-                        let is_store = matches!(data.op, Op::Store(_));
-                        add(code, &mut groups, Member { place, base: data.operands[0], memory, is_store });
-                    }
+                    let is_store = matches!(data.op, Op::Store(_));
+                    add(code, &mut groups, Member { place, base: data.operands[0], memory, is_store });
                 }
                 op if op.must_stay() => groups.drain(..).for_each(|group| close(code, group)),
                 _ => {}
