@@ -62,7 +62,7 @@ fn drop_edges_to_ends(blocks: &[Block], successors: &mut Graph) {
     };
     let leaves = |block: &Block| matches!(block.end, End::Return { .. } | End::Exit { .. });
     let can_leave = reaching(&leaves, &|_| true);
-    let only_leaves = reaching(&|block| leaves(block) && block.ops.is_empty(), &|block| {
+    let only_leaves = reaching(&|block| leaves(block) && block.instructions == 0, &|block| {
         block.ops.is_empty() && matches!(block.end, End::Continue)
     });
     for (block, targets) in successors.iter_mut().enumerate().filter(|&(block, _)| can_leave[block]) {

@@ -11,6 +11,7 @@ pub(super) struct Worker<'a> {
     context: &'a Context<'a>,
     shared: Vec<u32>,
     /// Warps that have ended. Where none has to wait, one of these runs them all and stays in the cache.
+    #[allow(clippy::vec_box, reason = "a warp is large, and moves between here and its seat")]
     spare_warps: Vec<Box<Warp>>,
     pub(super) stats: Stats,
 }

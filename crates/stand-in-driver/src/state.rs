@@ -1,0 +1,166 @@
+//! The stand-in's one device and context.
+
+use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
+
+use warpsmith_sim::{Device, Error, FaultKind, Kernel, Launch, LoadedModule, Module};
+
+/// A `CUresult` other than success.
+pub(crate) type Code = u32;
+
+pub(crate) const INVALID_VALUE: Code = 1;
+pub(crate) const OUT_OF_MEMORY: Code = 2;
+pub(crate) const NOT_INITIALIZED: Code = 3;
+pub(crate) const INVALID_DEVICE: Code = 101;
+pub(crate) const INVALID_CONTEXT: Code = 201;
+pub(crate) const INVALID_PTX: Code = 218;
+pub(crate) const INVALID_HANDLE: Code = 400;
+pub(crate) const NOT_FOUND: Code = 500;
+pub(crate) const NOT_READY: Code = 600;
+pub(crate) const ILLEGAL_ADDRESS: Code = 700;
+pub(crate) const MISALIGNED_ADDRESS: Code = 716;
+pub(crate) const LAUNCH_FAILED: Code = 719;
+
+/// A directive that a driver knows and the simulator does not, which the stand-in therefore skips.
+const DRIVER_ONLY_DIRECTIVE: &str = ".explicitcluster";
+
+/// How much must have been set up before a call.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Needs {
+    Nothing,
+    Init,
+    Context,
+}
+
+pub(crate) struct Function {
+    pub(crate) module: usize,
+    name: String,
+    pub(crate) max_dynamic_shared_bytes: u32,
+}
+
+/// Host memory and the simulator's buffer that mirrors it during a launch.
+pub(crate) struct Mapping {
+    pub(crate) host: Box<[Cell<u8>]>,
+    pub(crate) address: u64,
+}
+
+/// A handle is an index into one of these lists, plus 1.
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) is_initialised: bool,
+    pub(crate) device: Device,
+    pub(crate) modules: Vec<Option<LoadedModule>>,
+    pub(crate) functions: Vec<Function>,
+    /// The number of the launch after which each was recorded, and the clock then.
+    pub(crate) events: Vec<Option<(u64, u64)>>,
+    pub(crate) mappings: Vec<Mapping>,
+    pub(crate) stack_bytes: Option<u32>,
+    pub(crate) launches: u64,
+    /// How many of the launches the host has waited for.
+    pub(crate) launches_awaited: u64,
+    pub(crate) clock: u64,
+    unreported_fault: Option<Code>,
+    sticky_fault: Option<Code>,
+}
+
+static STATE: Mutex<Option<State>> = Mutex::new(None);
+
+thread_local! {
+    pub(crate) static HAS_CONTEXT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does what all of the API's functions have in common.
+pub(crate) fn call(name: &str, needs: Needs, body: impl FnOnce(&mut State) -> Result<(), Code>) -> u32 {
+    if std::env::var_os("STAND_IN_TRACE").is_some() {
+        eprintln!("stand-in: {name}");
+    }
+    let failure = std::env::var("STAND_IN_FAIL").unwrap_or_default();
+    if let Some((_, code)) = failure.split_once('=').filter(|failure| failure.0 == name) {
+        return code.parse().expect("STAND_IN_FAIL is FUNCTION=CODE");
+    }
+    let mut state = STATE.lock().unwrap_or_else(PoisonError::into_inner);
+    let state = state.get_or_insert_default();
+    match (needs, state.sticky_fault) {
+        (Needs::Init | Needs::Context, _) if !state.is_initialised => NOT_INITIALIZED,
+        (Needs::Context, _) if !HAS_CONTEXT.get() => INVALID_CONTEXT,
+        (Needs::Context, Some(code)) => code,
+        _ => body(state).err().unwrap_or(0),
+    }
+}
+
+pub(crate) fn by_handle<T>(list: &mut [T], handle: usize) -> Result<&mut T, Code> {
+    list.get_mut(handle.wrapping_sub(1)).ok_or(INVALID_HANDLE)
+}
+
+impl State {
+    /// Returns the module's handle, or the compiler's log.
+    pub(crate) fn load(&mut self, ptx: &str) -> Result<usize, String> {
+        let log = |error: Error| format!("stand-in JIT: {error}");
+        let module =
+            Module::parse(&ptx.replace(DRIVER_ONLY_DIRECTIVE, "")).map_err(|error| log(error.into()))?;
+        // Asking for a kernel's frame decodes it, as a driver compiles every kernel.
+        module
+            .kernels()
+            .iter()
+            .try_for_each(|it| it.frame_bytes().map(drop))
+            .map_err(|error| log(error.into()))?;
+        self.modules.push(Some(self.device.load(&module).map_err(log)?));
+        Ok(self.modules.len())
+    }
+
+    pub(crate) fn module(&self, handle: usize) -> Result<&LoadedModule, Code> {
+        self.modules.get(handle.wrapping_sub(1)).and_then(Option::as_ref).ok_or(INVALID_HANDLE)
+    }
+
+    pub(crate) fn add_function(&mut self, module: usize, name: &str) -> Result<usize, Code> {
+        self.module(module)?.module().kernel(name).map_err(|_| NOT_FOUND)?;
+        self.functions.push(Function { module, name: name.to_owned(), max_dynamic_shared_bytes: 48 << 10 });
+        Ok(self.functions.len())
+    }
+
+    pub(crate) fn kernel(&self, handle: usize) -> Result<&Kernel, Code> {
+        let function = self.functions.get(handle.wrapping_sub(1)).ok_or(INVALID_HANDLE)?;
+        self.module(function.module)?.module().kernel(&function.name).map_err(|_| INVALID_HANDLE)
+    }
+
+    pub(crate) fn launch(&mut self, handle: usize, launch: &Launch, arguments: &[&[u8]]) -> Result<(), Code> {
+        let frame_bytes = self.kernel(handle)?.frame_bytes().map_err(|_| INVALID_PTX)?;
+        let function = &self.functions[handle - 1];
+        if launch.shared_bytes > function.max_dynamic_shared_bytes {
+            return Err(INVALID_VALUE);
+        }
+        // The driver's limit covers the kernel's own frame; the simulator's does not.
+        self.device.limits_mut().stack_bytes = self.stack_bytes.unwrap_or(1024).saturating_sub(frame_bytes);
+        for Mapping { host, address } in &self.mappings {
+            self.device
+                .write(*address, &host.iter().map(Cell::get).collect::<Vec<_>>())
+                .map_err(|_| INVALID_VALUE)?;
+        }
+        let module = self.modules[function.module - 1].as_ref().ok_or(INVALID_HANDLE)?;
+        match self.device.launch(module, &function.name, launch, arguments) {
+            Ok(stats) => self.clock += stats.warp_instructions,
+            Err(Error::Fault(fault)) => {
+                self.unreported_fault.get_or_insert(match fault.kind {
+                    FaultKind::OutOfBounds | FaultKind::StackOverflow => ILLEGAL_ADDRESS,
+                    FaultKind::Misaligned => MISALIGNED_ADDRESS,
+                    _ => LAUNCH_FAILED,
+                });
+            }
+            Err(_) => return Err(INVALID_VALUE),
+        }
+        self.launches += 1;
+        for Mapping { host, address } in &self.mappings {
+            let mut bytes = vec![0; host.len()];
+            self.device.read(*address, &mut bytes).map_err(|_| INVALID_VALUE)?;
+            host.iter().zip(bytes).for_each(|(cell, byte)| cell.set(byte));
+        }
+        Ok(())
+    }
+
+    /// The host waits for the device, and learns of any fault.
+    pub(crate) fn wait(&mut self) -> Result<(), Code> {
+        self.launches_awaited = self.launches;
+        self.sticky_fault = self.unreported_fault;
+        self.sticky_fault.map_or(Ok(()), Err)
+    }
+}
