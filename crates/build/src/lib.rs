@@ -1,1 +1,72 @@
-//! Compiles Rust kernels to PTX with stable rustc and warpsmith.
+//! Compiles a kernel from its source to PTX: drives rustc or cargo, then the compiler's own pipeline.
+//!
+//! ```no_run
+//! let output = warpsmith_build::build("kernel.rs".as_ref(), &warpsmith_build::Options::default())?;
+//! println!("{}", output.ptx);
+//! # Ok::<(), warpsmith_build::Error>(())
+//! ```
+//!
+//! The input is a `.rs` file, a crate's folder, LLVM IR text (`.ll`) or our own (`.wir`). Only Rust needs a
+//! toolchain. [`Program`] offers the steps one by one, and takes modules made with the IR's builder too.
+//!
+//! This crate prints nothing, and writes only to its cache and, through cargo, to a crate's `Cargo.lock`.
+
+mod error;
+mod fast_math;
+mod obstacle;
+mod program;
+mod reach;
+mod runtime;
+mod rust;
+mod sources;
+
+pub use error::Error;
+pub use obstacle::Obstacle;
+pub use program::Program;
+use std::path::{Path, PathBuf};
+pub use warpsmith_opt::Level;
+pub use warpsmith_ptx::{Arch, KernelLocals};
+
+/// How to build.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How much to optimise.
+    pub level: Level,
+    /// The oldest GPU that is to run the PTX.
+    pub arch: Arch,
+    /// Allows fused and approximate float instructions in every kernel.
+    pub fast_math: bool,
+    /// Puts source positions in the PTX.
+    pub line_info: bool,
+    /// Gives each instruction of rustc's `.ll` files a position even without debug information, at some cost in
+    /// time. Other input always has them.
+    pub text_positions: bool,
+    /// Makes integer overflow panic, as in a debug build.
+    pub overflow_checks: bool,
+    /// Keeps in `.local` every variable in memory that the user has named, as a baseline for measurements.
+    pub pin_variables: bool,
+    /// Lets rustc colour its messages.
+    pub colour: bool,
+    /// Where to keep rustc's products; by default `$WARPSMITH_CACHE`, or `warpsmith` in the user's cache folder.
+    pub cache_folder: Option<PathBuf>,
+}
+
+/// What a build gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The PTX text.
+    pub ptx: String,
+    /// What each kernel keeps in `.local`.
+    pub kernels: Vec<KernelLocals>,
+    /// rustc's warnings, as it printed them.
+    pub messages: String,
+}
+
+/// Compiles `input` to PTX.
+pub fn build(input: &Path, options: &Options) -> Result<Output, Error> {
+    let mut program = Program::load(input, options)?;
+    program.optimise(&warpsmith_opt::Options::default())?;
+    program.emit()
+}

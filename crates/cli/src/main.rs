@@ -1,27 +1,50 @@
-//! The `warpsmith` command.
+//! The `warpsmith` command. It parses arguments, calls the libraries, words their errors and picks the exit status:
+//! 0, 1 for a fault in the input or the run, and 2 for wrong usage.
 
+mod compile;
+mod output;
 mod run;
 
+use clap::Parser;
 use std::process::ExitCode;
 
-use clap::Parser;
+/// A message for the user, which follows `error: `.
+type Failure = Box<dyn std::error::Error>;
 
-/// Compiles Rust kernels to PTX and runs them.
+/// Compiles Rust kernels to PTX, reports what stays in local memory, and runs them.
 #[derive(Parser)]
 #[command(name = "warpsmith", version)]
 enum Command {
+    /// Compile to PTX
+    Build(compile::Build),
+    /// Say what stays in local memory, and why
+    Report(compile::Report),
+    /// Run chosen passes, and print the IR
+    Opt(compile::Opt),
     /// Launch a kernel, on a GPU or on the simulator
-    Run(run::Args),
+    Run {
+        #[command(flatten)]
+        args: run::Args,
+        #[command(flatten)]
+        flags: compile::Flags,
+    },
 }
 
 fn main() -> ExitCode {
-    let Command::Run(args) = Command::parse();
-    let ptx = if args.input_is_ptx() { run::read_ptx(&args.input) } else { Err("expected a `.ptx` file".into()) };
-    match ptx.and_then(|ptx| run::run(&args, &ptx)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(message) => {
-            eprintln!("error: {message}");
-            ExitCode::FAILURE
-        }
-    }
+    let outcome = match Command::parse() {
+        Command::Build(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Opt(command) => command.run(),
+        Command::Run { args, flags } => launch(&args, flags),
+    };
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    output::to_stderr(&format!("error: {failure}\n"));
+    ExitCode::FAILURE
+}
+
+fn launch(args: &run::Args, mut flags: compile::Flags) -> Result<(), Failure> {
+    // With positions in the PTX, the simulator can name the line of a fault.
+    flags.line_info = true;
+    let ptx = if args.input_is_ptx() { run::read_ptx(&args.input)? } else { flags.compile(&args.input, false)?.ptx };
+    Ok(run::run(args, &ptx)?)
 }

@@ -1,0 +1,128 @@
+//! The pipeline, step by step: read, link the runtime, optimise, check, emit.
+
+use crate::obstacle::Rules;
+use crate::{Error, Level, Options, Output, fast_math, reach, runtime, rust, sources};
+use std::fs;
+use std::path::Path;
+use warpsmith_ir::{Module, Symbol};
+use warpsmith_llvm::{Source, Unsupported};
+
+/// A module on its way to PTX.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Program {
+    /// The IR, with the routines that it needs of the runtime.
+    pub module: Module,
+    /// rustc's warnings, as it printed them.
+    pub messages: String,
+    options: Options,
+    rules: Rules,
+}
+
+impl Program {
+    /// Reads a `.rs`, `.ll` or `.wir` file, or a crate by its folder or its `Cargo.toml`.
+    pub fn load(input: &Path, options: &Options) -> Result<Self, Error> {
+        let is_folder = fs::metadata(input).map_err(Error::reading(input))?.is_dir();
+        let extension = input.extension().unwrap_or_default().to_ascii_lowercase();
+        let compiled = match extension.to_str() {
+            _ if is_folder && input.join("Cargo.toml").is_file() => rust::cargo::compile(input, options)?,
+            _ if is_folder => return Err(Error::UnknownInput(input.to_owned())),
+            _ if input.ends_with("Cargo.toml") => {
+                let folder = input.parent().filter(|folder| !folder.as_os_str().is_empty());
+                rust::cargo::compile(folder.unwrap_or(Path::new(".")), options)?
+            }
+            Some("rs") => rust::file::compile(input, options)?,
+            // The reader says what to do with bitcode.
+            Some("ll" | "bc") => {
+                let text = fs::read(input).map_err(Error::reading(input))?;
+                let modules = vec![(input.display().to_string(), text)];
+                return Self::from_llvm(rust::Compiled { modules, ..Default::default() }, false, options);
+            }
+            Some("wir") => return Self::from_text(input, options),
+            _ => return Err(Error::UnknownInput(input.to_owned())),
+        };
+        let program = Self::from_llvm(compiled, true, options)?;
+        if !reach::exports(&program.module).any(|symbol| matches!(symbol, Symbol::Function(_))) {
+            return Err(Error::NoKernel(input.to_owned()));
+        }
+        Ok(program)
+    }
+
+    /// Takes a module that was made with the IR's builder.
+    pub fn from_module(module: Module, options: &Options) -> Result<Self, Error> {
+        warpsmith_ir::verify(&module).map_err(|error| Error::InvalidIr(error.to_string()))?;
+        Self::prepare(module, Vec::new(), options)
+    }
+
+    fn from_text(input: &Path, options: &Options) -> Result<Self, Error> {
+        let bytes = fs::read(input).map_err(Error::reading(input))?;
+        let invalid = |separator, error: &dyn std::fmt::Display| {
+            Error::InvalidIr(format!("{}:{separator}{error}", input.display()))
+        };
+        let text = str::from_utf8(&bytes).map_err(|_| invalid(" ", &"this file is not UTF-8 text"))?;
+        let module: Module = text.parse().map_err(|error| invalid("", &error))?;
+        warpsmith_ir::verify(&module).map_err(|error| invalid(" ", &error))?;
+        Self::prepare(module, Vec::new(), options)
+    }
+
+    fn from_llvm(compiled: rust::Compiled, is_rust: bool, options: &Options) -> Result<Self, Error> {
+        let texts: Vec<_> = compiled.modules.iter().map(|(name, text)| Source::new(name, text)).collect();
+        let mut reading = warpsmith_llvm::Options::default();
+        (reading.is_rust, reading.always_text_positions) =
+            (is_rust, options.text_positions || options.line_info);
+        let mut read = warpsmith_llvm::read(&texts, &reading)?;
+        sources::classify_files(&mut read.module, &compiled.folders);
+        sources::mark_desugared_variables(&mut read.module);
+        let mut program = Self::prepare(read.module, read.unsupported, options)?;
+        (program.rules.is_rust, program.messages) = (is_rust, compiled.messages);
+        Ok(program)
+    }
+
+    fn prepare(
+        mut module: Module,
+        mut unsupported: Vec<Unsupported>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        if options.pin_variables {
+            sources::pin_named_variables(&mut module);
+        }
+        fast_math::permit(&mut module, options.fast_math);
+        let module = runtime::link(module, &mut unsupported)?;
+        let mut rules = Rules::default();
+        rules.add(&module, unsupported);
+        Ok(Self { module, messages: String::new(), options: options.clone(), rules })
+    }
+
+    /// Runs the passes of the level that the options give, then [`check`](Self::check)s the result.
+    pub fn optimise(&mut self, passes: &warpsmith_opt::Options) -> Result<warpsmith_opt::Log, Error> {
+        let log = warpsmith_opt::optimise(&mut self.module, self.options.level, passes);
+        self.check().map(|()| log)
+    }
+
+    /// Fails if a kernel can reach something that cannot run on a GPU.
+    ///
+    /// Generic code is full of paths that are dead for the types at hand. So that every level accepts the same
+    /// programs, the verdict on a suspect module is that on a fully optimised copy.
+    pub fn check(&mut self) -> Result<(), Error> {
+        if self.rules.find(&self.module).is_some() {
+            let mut copy = self.module.clone();
+            for func in copy.functions.values_mut() {
+                func.slots().for_each(|slot| func.slot_mut(slot).pinned = false);
+            }
+            warpsmith_opt::optimise(&mut copy, Level::O2, &warpsmith_opt::Options::default());
+            if let Some(obstacle) = self.rules.find(&copy) {
+                return Err(obstacle.into());
+            }
+        }
+        self.rules.fill_in(&mut self.module);
+        Ok(())
+    }
+
+    /// Writes the PTX.
+    pub fn emit(&self) -> Result<Output, Error> {
+        let mut options = warpsmith_ptx::Options::default();
+        (options.arch, options.line_info) = (self.options.arch, self.options.line_info);
+        let warpsmith_ptx::Output { ptx, kernels, .. } = warpsmith_ptx::emit(&self.module, &options)?;
+        Ok(Output { ptx, kernels, messages: self.messages.clone() })
+    }
+}

@@ -1,0 +1,256 @@
+//! `warpsmith build`, `report` and `opt`.
+
+use crate::{Failure, output};
+use clap::{Args, ValueEnum};
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use warpsmith_build::{Arch, Level, Options, Output, Program};
+use warpsmith_opt::{Log, Pass, Statistics};
+
+const INPUT_HELP: &str = "A .rs file, a crate's folder, LLVM IR text (.ll) or warpsmith's IR (.wir)";
+
+/// What the source means.
+#[derive(Args)]
+struct Meaning {
+    /// Allow fused and approximate float instructions in every kernel
+    #[arg(long)]
+    fast_math: bool,
+    /// Make integer overflow panic, as in a debug build
+    #[arg(long)]
+    overflow_checks: bool,
+    /// Keep the variables that the source names in .local, as a baseline for measurements
+    #[arg(long)]
+    pin_variables: bool,
+}
+
+/// What to show of the optimiser's work.
+#[derive(Args)]
+#[command(next_help_heading = "Looking inside")]
+struct Inspection {
+    /// Print the IR to stderr after each pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// Print a pass's decisions to stderr
+    #[arg(long, value_enum, value_name = "PASS")]
+    trace: Option<Traced>,
+    /// Print to stderr how long each pass took
+    #[arg(long)]
+    time_passes: bool,
+    /// Check the IR after each pass
+    #[arg(long)]
+    verify_each: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Traced {
+    /// Each slot's slices and partitions, and what became of each
+    Sroa,
+}
+
+/// The flags of every command that makes PTX.
+#[derive(Args)]
+pub(crate) struct Flags {
+    /// 0 keeps every slot in .local; 1 inlines, promotes and cleans up; 2 runs everything
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
+    level: Level,
+    /// The oldest GPU that is to run the PTX
+    #[arg(long, default_value = "sm_75")]
+    arch: Arch,
+    /// Put source positions in the PTX, for profilers and debuggers
+    #[arg(long)]
+    pub(crate) line_info: bool,
+    #[command(flatten)]
+    meaning: Meaning,
+    #[command(flatten)]
+    inspection: Inspection,
+}
+
+#[derive(Args)]
+pub(crate) struct Build {
+    #[arg(help = INPUT_HELP)]
+    input: PathBuf,
+    /// Where to write the PTX; - is stdout
+    #[arg(short, long, value_name = "OUT.ptx")]
+    output: PathBuf,
+    /// Fail if anything stays in .local
+    #[arg(long)]
+    deny_local: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+pub(crate) struct Report {
+    #[arg(help = INPUT_HELP)]
+    input: PathBuf,
+    /// How to write the report
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    Sarif,
+    Html,
+}
+
+#[derive(Args)]
+pub(crate) struct Opt {
+    #[arg(help = INPUT_HELP)]
+    input: PathBuf,
+    /// The passes to run, in order, such as sroa,mem2reg; a wrong name lists them all
+    #[arg(long, value_name = "PASS,…", value_parser = passes)]
+    passes: Vec<Passes>,
+    /// First run the whole pipeline of this level
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
+    level: Level,
+    /// Write as JSON how many slots, loads, stores and block parameters are left
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    #[command(flatten)]
+    meaning: Meaning,
+    #[command(flatten)]
+    inspection: Inspection,
+}
+
+#[derive(Clone)]
+struct Passes(Vec<Pass>);
+
+fn passes(text: &str) -> Result<Passes, warpsmith_opt::UnknownPass> {
+    text.split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(str::parse)
+        .collect::<Result<_, _>>()
+        .map(Passes)
+}
+
+fn level(text: &str) -> Result<Level, &'static str> {
+    match text {
+        "0" => Ok(Level::O0),
+        "1" => Ok(Level::O1),
+        "2" => Ok(Level::O2),
+        _ => Err("the levels are 0, 1 and 2"),
+    }
+}
+
+impl Meaning {
+    fn options(&self, level: Level) -> Options {
+        let mut options = Options::default();
+        (options.level, options.colour) = (level, output::wants_colour(io::stderr()));
+        (options.fast_math, options.overflow_checks) = (self.fast_math, self.overflow_checks);
+        options.pin_variables = self.pin_variables;
+        options
+    }
+}
+
+impl Inspection {
+    fn options(&self) -> warpsmith_opt::Options {
+        let mut options = warpsmith_opt::Options::default();
+        (options.print_after_all, options.trace_sroa) =
+            (self.print_after_all, self.trace == Some(Traced::Sroa));
+        (options.time_passes, options.verify_each) = (self.time_passes, self.verify_each);
+        options
+    }
+
+    /// Prints the passes' logs, and their times together with those of the stages around them.
+    fn show(&self, logs: &[Log], stages: &[(&str, Duration)]) {
+        let mut text: String = logs.iter().map(|log| log.text.as_str()).collect();
+        if self.time_passes {
+            let passes =
+                logs.iter().flat_map(|log| &log.times).map(|(pass, time)| (format!("  {pass}"), *time));
+            let mut rows: Vec<_> = stages.iter().map(|&(stage, time)| (stage.to_owned(), time)).collect();
+            rows.splice(2..2, passes);
+            for (name, time) in rows {
+                let _ = writeln!(text, "{:9.3} ms  {name}", time.as_secs_f64() * 1e3);
+            }
+        }
+        output::to_stderr(&text);
+    }
+}
+
+fn load(input: &Path, options: &Options) -> Result<Program, Failure> {
+    let program = Program::load(input, options)?;
+    output::to_stderr(&program.messages);
+    Ok(program)
+}
+
+impl Flags {
+    pub(crate) fn compile(&self, input: &Path, text_positions: bool) -> Result<Output, Failure> {
+        let mut options = self.meaning.options(self.level);
+        (options.arch, options.line_info, options.text_positions) =
+            (self.arch, self.line_info, text_positions);
+        let started = Instant::now();
+        let mut program = load(input, &options)?;
+        let loaded = Instant::now();
+        let log = program.optimise(&self.inspection.options())?;
+        let optimised = Instant::now();
+        let output = program.emit();
+        self.inspection.show(
+            &[log],
+            &[("read", loaded - started), ("optimise", optimised - loaded), ("emit", optimised.elapsed())],
+        );
+        // The process ends soon, and freeing the module piece by piece would be a fair part of a small build.
+        std::mem::forget(program);
+        Ok(output?)
+    }
+}
+
+impl Build {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let is_input = |output: PathBuf| self.input.canonicalize().is_ok_and(|input| input == output);
+        if self.input.file_name() == self.output.file_name() && self.output.canonicalize().is_ok_and(is_input)
+        {
+            return Err(format!("{} is the input; give the PTX another name", self.output.display()).into());
+        }
+        let Output { ptx, kernels, .. } = self.flags.compile(&self.input, false)?;
+        let (report, colour) = (warpsmith_report::Report::new(&kernels), output::wants_colour(io::stderr()));
+        if self.deny_local && !report.is_empty() {
+            output::to_stderr(&report.denied(colour));
+            return Err("something stays in .local, which --deny-local forbids".into());
+        }
+        output::to_stderr(&report.warnings(colour));
+        output::to_file(&self.output, &ptx)
+    }
+}
+
+impl Report {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let kernels = self.flags.compile(&self.input, true)?.kernels;
+        let report = warpsmith_report::Report::new(&kernels);
+        output::to_stdout(&match self.format {
+            Format::Human => report.human(output::wants_colour(io::stdout())),
+            Format::Json => report.json(),
+            Format::Sarif => report.sarif(),
+            Format::Html => report.html(),
+        })
+    }
+}
+
+impl Opt {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        let started = Instant::now();
+        let mut program = load(&self.input, &self.meaning.options(self.level))?;
+        let loaded = Instant::now();
+        let (options, passes) = (self.inspection.options(), self.passes.iter().flat_map(|list| &list.0));
+        let pipeline = program.optimise(&options)?;
+        let chosen =
+            warpsmith_opt::run_passes(&mut program.module, &passes.copied().collect::<Vec<_>>(), &options);
+        self.inspection
+            .show(&[pipeline, chosen], &[("read", loaded - started), ("optimise", loaded.elapsed())]);
+        if let Some(path) = &self.stats {
+            let Statistics { slots, loads, stores, block_params, .. } = Statistics::of(&program.module);
+            let counts = format!(
+                r#""slots": {slots}, "loads": {loads}, "stores": {stores}, "block_params": {block_params}"#
+            );
+            output::to_file(path, &format!("{{\"version\": 1, {counts}}}\n"))?;
+        }
+        output::to_stdout(&program.module.to_string())
+    }
+}

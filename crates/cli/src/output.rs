@@ -1,0 +1,57 @@
+//! Writes to files and to the standard streams.
+
+use crate::Failure;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::Path;
+use std::{env, fs};
+
+/// Whether text for this stream should be coloured.
+pub(crate) fn wants_colour(stream: impl IsTerminal) -> bool {
+    let is_refused = || env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    stream.is_terminal() && !is_refused() && env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// There is nowhere to report that this failed.
+pub(crate) fn to_stderr(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub(crate) fn to_stdout(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    finish(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()), Path::new("the standard output"))
+}
+
+/// Replaces a file as a whole, so that a failed or interrupted build leaves the old one. `-` is the standard output.
+pub(crate) fn to_file(path: &Path, text: &str) -> Result<(), Failure> {
+    if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        return to_stdout(text);
+    }
+    let outcome = match fs::symlink_metadata(path) {
+        Err(_) => replace(path, text),
+        Ok(found) if found.is_file() => replace(path, text),
+        // A link stays a link, and a device or a pipe is written to.
+        Ok(_) => match fs::canonicalize(path) {
+            Ok(target) if target.is_file() && !path.starts_with("/dev") => replace(&target, text),
+            _ => fs::write(path, text),
+        },
+    };
+    finish(outcome, path)
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let create = |draft: &Path| fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().prefix(".warpsmith-").make_in(folder, create)?;
+    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// A reader that has closed its pipe has all that it wants.
+fn finish(outcome: io::Result<()>, path: &Path) -> Result<(), Failure> {
+    match outcome {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write {}: {error}", path.display()).into())
+        }
+        _ => Ok(()),
+    }
+}
