@@ -145,8 +145,8 @@ fn compile_function(context: &Context, id: FuncId, cfg: &Cfg) -> Result<Compiled
         slots: kernels::list_slots(context, id, cfg, &frame),
         ..Compiled::default()
     };
-    for node in code.nodes.iter().filter(|node| node.uses > 0) {
-        match node.op {
+    for node in code.order.iter().flat_map(|&label| code.body(label)) {
+        match code.symbolic_base(node).map_or(code[node].op, Op::AddressOf) {
             Op::AddressOf(Address::OpaqueZero) => compiled.needs_opaque_zero = true,
             Op::AddressOf(Address::Global(global)) if module.globals[global].space == Space::Shared => {
                 compiled.shared.push(global);

@@ -226,12 +226,21 @@ impl Code {
         self.as_with_const(pred, Op::Xor).map_or((pred, false), |(inner, _)| (inner, true))
     }
 
-    /// The symbol that an access can name in place of its base register.
-    pub(crate) fn symbolic_base(&self, base: Node, space: Space) -> Option<Address> {
-        if let (Op::AddressOf(address), false) = (self[base].op, space == Space::Generic) {
-            Some(address)
-        } else {
-            None
+    /// The symbol that an instruction can name in place of its first input: the base of an access, or of a constant
+    /// offset.
+    pub(crate) fn symbolic_base(&self, node: Node) -> Option<Address> {
+        let data = &self[node];
+        let takes_symbol = match data.op {
+            Op::Load(Memory { space, .. }) | Op::Store(Memory { space, .. }) | Op::Atomic(_, space, _) => {
+                space != Space::Generic
+            }
+            Op::Add => self.as_const(data.operands[1]).is_some_and(|offset| offset < 1 << 31),
+            _ => false,
+        };
+        match takes_symbol.then(|| self[data.operands[0]].op) {
+            Some(Op::AddressOf(Address::Function(_))) => None,
+            Some(Op::AddressOf(address)) => Some(address),
+            _ => None,
         }
     }
 

@@ -17,6 +17,7 @@ pub(crate) fn run(code: &mut Code, fast_math: bool) -> Registers {
     uses::count_uses(code);
     // Before vectors are formed, because it can make a load sign-extend, and the elements of a vector extend alike.
     fuse::fuse(code, fast_math);
+    uses::release_symbols(code);
     vectorize::vectorize(code);
     Registers::assign(code)
 }

@@ -45,6 +45,14 @@ pub(super) fn count_uses(code: &mut Code) {
     }
 }
 
+/// An address that every user names by its symbol needs no register.
+pub(super) fn release_symbols(code: &mut Code) {
+    let live = code.order.iter().flat_map(|&label| code.body(label));
+    let named: Vec<Node> =
+        live.filter(|&node| code.symbolic_base(node).is_some()).map(|node| code[node].operands[0]).collect();
+    named.into_iter().for_each(|address| code[address].uses -= 1);
+}
+
 /// Makes a live node another operation with the same result, and keeps the counts right.
 pub(super) fn rewrite(code: &mut Code, node: Node, op: Op, inputs: &[Node]) {
     inputs.iter().for_each(|&input| code[input].uses += 1);

@@ -55,7 +55,7 @@ impl Printer<'_> {
         let constant = |index: usize| self.code.as_const(inputs[index]);
         let (mnemonic, ty, inputs) = match data.op {
             Op::Copy => ("mov", untyped(class), inputs),
-            Op::Add => ("add", int_type(Signed, class), inputs),
+            Op::Add if self.code.symbolic_base(node).is_none() => ("add", int_type(Signed, class), inputs),
             Op::Sub if constant(0) == Some(0) => ("neg", int_type(Signed, class), &inputs[1..]),
             Op::Sub => ("sub", int_type(Signed, class), inputs),
             Op::Mul => ("mul.lo", int_type(Signed, class), inputs),
@@ -114,6 +114,12 @@ impl Printer<'_> {
                 self.start("mov.u64 ");
                 put!(self.out, self.register(node), ", ");
                 self.symbol(address);
+            }
+            Op::Add if let Some(address) = self.code.symbolic_base(node) => {
+                self.start("mov.u64 ");
+                put!(self.out, self.register(node), ", ");
+                self.symbol(address);
+                put!(self.out, '+', self.code[inputs[1]].bits.possible);
             }
             Op::Special(register) => {
                 self.start("mov.u32 ");
@@ -178,11 +184,11 @@ impl Printer<'_> {
                 self.access("ld", memory, targets.len());
                 self.elements(targets);
                 self.out.push_str(", ");
-                self.address(inputs[0], memory.space, memory.offset);
+                self.address(node, memory.offset);
             }
             Op::Store(memory) => {
                 self.access("st", memory, inputs.len() - 1);
-                self.address(inputs[0], memory.space, memory.offset);
+                self.address(node, memory.offset);
                 self.out.push_str(", ");
                 self.elements(&inputs[1..]);
             }
@@ -222,11 +228,11 @@ impl Printer<'_> {
         }
     }
 
-    fn address(&mut self, base: Node, space: Space, offset: i32) {
+    fn address(&mut self, access: Node, offset: i32) {
         self.out.push('[');
-        match self.code.symbolic_base(base, space) {
+        match self.code.symbolic_base(access) {
             Some(address) => self.symbol(address),
-            None => put!(self.out, self.register(base)),
+            None => put!(self.out, self.register(self.code[access].operands[0])),
         }
         if offset != 0 {
             put!(self.out, '+', i64::from(offset));
@@ -280,7 +286,7 @@ impl Printer<'_> {
         };
         self.start("atom");
         put!(self.out, atomicity, space, name, ty, ' ', self.register(node), ", ");
-        self.address(data.operands[0], space, 0);
+        self.address(node, 0);
         self.more_operands(&data.operands[1..], atom == Atom::FloatAdd);
     }
 }

@@ -1,5 +1,7 @@
 //! The back end's tests. Most run the same module on the reference interpreter and, as PTX, on the simulator.
 
+mod cases;
 mod harness;
+mod modules;
 mod operations;
 mod programs;

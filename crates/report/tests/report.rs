@@ -1,0 +1,207 @@
+//! Reports on small modules, in every format.
+
+use serde_json::{Value, json};
+use warpsmith_ptx::{KernelLocals, Options, emit};
+use warpsmith_report::Report;
+
+fn locals(text: &str) -> Vec<KernelLocals> {
+    let module = text.parse().unwrap_or_else(|error| panic!("{error}"));
+    warpsmith_ir::verify(&module).unwrap();
+    emit(&module, &Options::default()).unwrap().kernels
+}
+
+fn parsed(text: String) -> Value {
+    serde_json::from_str(&text).unwrap()
+}
+
+const SOURCE: &str = "\
+fn walk(i: usize) {
+    let mut größe = Walker::new();
+    let unrelated = 1;
+    /* ü */ größe.visits[i % 8] += 1; // <b>&
+}
+";
+
+/// Two pieces of one variable, the second indexed inside a library function that was inlined.
+fn walker(path: &str) -> Vec<KernelLocals> {
+    locals(&format!(
+        r#"wir 1
+        kernel @walk(%i: i64) {{
+            $0 = slot 4 align 4 variable x0 !1
+            $1 = slot 32 align 4 variable x0 offset 4 !1
+        b0:
+            store align 4 $0, i32 1
+            %p: ptr = ptr_add $1, %i
+            store align 4 %p, i32 1 !3
+            return
+        }}
+        file f0 = {path:?} user
+        file f1 = "core/index.rs" library
+        !1 = f0:2:9 "walk"
+        !2 = f0:4:13 "walk"
+        !3 = f1:90:5 "index_mut" in !2
+        type t0 = "u32" 4
+        type t1 = "[u32; 8]" 32
+        type t2 = "Walker<T>" 36 field("depth", 0, t0) field("visits", 4, t1)
+        variable x0 = "größe" type t2"#
+    ))
+}
+
+fn with_source(test: impl FnOnce(&str, Report)) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("my walk.rs");
+    std::fs::write(&path, SOURCE.replace('\n', "\r\n")).unwrap();
+    let path = path.to_str().unwrap();
+    test(path, Report::new(&walker(path)));
+}
+
+#[test]
+fn a_warning_quotes_the_declaration_and_the_users_line() {
+    with_source(|path, report| {
+        let expected = "\
+warning[dynamic-index]: `größe` is in local memory (36 bytes per thread)
+ --> PATH:2:13
+  |
+2 |     let mut größe = Walker::new();
+  |             ^^^^^ declared here
+3 |     let unrelated = 1;
+4 |     /* ü */ größe.visits[i % 8] += 1; // <b>&
+  |             ------------------- it is indexed by a value known only at run time
+  |
+  = note: through `index_mut` at core/index.rs:90:5
+  = note: in kernel `walk`
+  = help: ";
+        let text = report.human(false).replace(path, "PATH");
+        assert!(text.starts_with(expected), "{text}");
+        assert!(
+            text.ends_with("\n\nkernel `walk`: 1 variable in 36 bytes of local memory per thread\n"),
+            "{text}"
+        );
+        assert!(
+            report.warnings(true).contains('\x1b')
+                && report.denied(false).starts_with("error[dynamic-index]")
+        );
+    });
+}
+
+#[test]
+fn a_missing_source_file_costs_only_the_quotation() {
+    let text = Report::new(&walker("gone/walk.rs")).warnings(false);
+    assert!(
+        text.contains("--> gone/walk.rs:2:9") && text.contains("at run time at gone/walk.rs:4:13"),
+        "{text}"
+    );
+}
+
+#[test]
+fn json_has_one_entry_for_the_pieces_of_a_variable() {
+    let document = parsed(Report::new(&walker("walk.rs")).json());
+    let (kernel, slot) = (&document["kernels"][0], &document["kernels"][0]["slots"][0]);
+    assert_eq!(
+        json!([document["version"], kernel["name"], kernel["local_bytes"], kernel["slots"][1]]),
+        json!([1, "walk", 36, null])
+    );
+    let fields = ["variable", "file", "line", "bytes", "cause", "cause_line"].map(|name| &slot[name]);
+    assert_eq!(json!(fields), json!(["größe", "walk.rs", 2, 36, "dynamic-index", 4]));
+    assert_eq!(
+        json!([slot["pieces"][0]["variable"], slot["pieces"][1]["variable"]]),
+        json!(["größe.visits", "größe.depth"])
+    );
+}
+
+#[test]
+fn sarif_has_one_result_for_each_entry() {
+    let document = parsed(Report::new(&walker("src/my walk#ü.rs")).sarif());
+    let (run, result) = (&document["runs"][0], &document["runs"][0]["results"][0]);
+    assert_eq!(json!([document["version"], run["results"][1]]), json!(["2.1.0", null]));
+    assert_eq!(result["ruleId"], run["tool"]["driver"]["rules"][0]["id"]);
+    let place = json!({"artifactLocation": {"uri": "src/my%20walk%23%C3%BC.rs"}, "region": {"startLine": 2, "startColumn": 9}});
+    assert_eq!(result["locations"][0]["physicalLocation"], place);
+    assert_eq!(result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 4);
+}
+
+#[test]
+fn html_quotes_source_as_text() {
+    with_source(|_, report| {
+        let page = report.html();
+        assert!(page.contains("<mark>größe.visits[i % 8]</mark> += 1; // &lt;b&gt;&amp;</pre>"), "{page}");
+    });
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let kernels = locals(
+        r#"wir 1
+        kernel @"<script>\u{1b}[2J"() {
+            $0 = slot 4 align 4 variable x0
+        b0:
+            store align 4 $0, i32 1
+            return
+        }
+        variable x0 = "`<img src=x>\"\u{1b}[2J""#,
+    );
+    let report = Report::new(&kernels);
+    assert!(!report.human(false).contains('\x1b'));
+    assert!(!report.html().contains("<script") && !report.html().contains("<img"));
+    assert_eq!(parsed(report.json())["kernels"][0]["slots"][0]["variable"], "`<img src=x>\"\x1b[2J");
+    assert_eq!(parsed(report.sarif())["runs"][0]["results"][0]["properties"]["kernel"], "<script>\x1b[2J");
+}
+
+#[test]
+fn every_use_gets_its_cause_and_a_fitting_help() {
+    let cases = [
+        ("call @outside $0", "passed-to-call", "has no body here"),
+        ("call @kept $0", "passed-to-call", "remove `#[inline(never)]` from `kept`"),
+        ("call_indirect %p, $0", "passed-to-call", "function pointer"),
+        ("call @again $0", "recursion", "into a loop"),
+        ("store align 8 %p, $0", "address-stored", "a copy of `v`"),
+        ("%x: i64 = ptrtoint $0", "address-cast", "offsets into `v`"),
+        ("memset align 1 $0, i8 0, %n", "dynamic-index", "with constants"),
+        ("store volatile align 4 $0, i32 0", "volatile", "plainly"),
+        ("atomic_store relaxed device $0, i32 0", "atomic", "`Cell`"),
+        ("%q: ptr = select %c, $0, %p", "address-merged", "between values"),
+        ("%e: i1 = icmp eq $0, %p", "address-compared", "compare indices"),
+        ("store align 4 $0, i64 0", "out-of-bounds", "undefined behaviour"),
+        ("store align 4 $0, i32 0", "not-optimised", "-O1"),
+    ];
+    for (instruction, cause, help) in cases {
+        let kernels = locals(&format!(
+            "wir 1
+            import func @outside(ptr)
+            func @kept(%p: ptr) inline_never {{\nb0:\nreturn\n}}
+            func @again(%p: ptr) {{\nb0:\ncall @again %p\nreturn\n}}
+            kernel @k(%p: ptr, %n: i64, %c: i1) {{\n$0 = slot 4 align 4 variable x0\nb0:\n{instruction}\nreturn\n}}
+            variable x0 = \"v\""
+        ));
+        let report = Report::new(&kernels);
+        let slot = &parsed(report.json())["kernels"][0]["slots"][0];
+        assert_eq!(
+            json!([slot["cause"], slot["file"], slot["bytes"]]),
+            json!([cause, null, 4]),
+            "{instruction}"
+        );
+        assert!(slot["help"].as_str().unwrap().contains(help), "{slot}");
+        assert!(report.warnings(false).contains(slot["message"].as_str().unwrap()));
+    }
+}
+
+#[test]
+fn a_kernel_has_its_callees_slots_and_the_bytes_of_its_deepest_chain() {
+    let function = |name, bytes| {
+        format!("func @{name}() {{\n$0 = slot {bytes} align 4\nb0:\nstore align 4 $0, i32 0\nreturn\n}}\n")
+    };
+    let kernels = locals(&format!(
+        "wir 1\n{}{}
+        kernel @both() {{\n$0 = slot 8 align 4\n$1 = slot 400 align 4\nb0:\nstore align 4 $0, i32 0\ncall @small\ncall @large\nreturn\n}}
+        kernel @clean() {{\nb0:\nreturn\n}}",
+        function("small", 16),
+        function("large", 64),
+    ));
+    let document = parsed(Report::new(&kernels).json());
+    let sizes: Vec<&Value> =
+        document["kernels"][0]["slots"].as_array().unwrap().iter().map(|slot| &slot["bytes"]).collect();
+    assert_eq!(json!([document["kernels"][0]["local_bytes"], sizes]), json!([72, [64, 16, 8]]));
+    let clean = Report::new(&kernels[1..]);
+    assert!(clean.is_empty() && clean.warnings(true).is_empty() && !Report::new(&kernels).is_empty());
+    assert_eq!(clean.human(false), "kernel `clean`: nothing in local memory\n");
+}
