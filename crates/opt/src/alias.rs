@@ -152,3 +152,18 @@ pub(crate) fn readable_bytes(func: &Function, module: &Module, root: Value) -> u
         _ => 0,
     }
 }
+
+/// May this plain load run where the program would not have run it? A slot's may not: its lifetime may not have begun.
+pub(crate) fn can_speculate_load(func: &Function, module: &Module, load: Inst) -> bool {
+    let Op::Load(access) = func.op(load) else { return false };
+    let (root, offset) = func.base_and_offset(func.resolve(func.args(load)[0]));
+    let align = match (func.def(root), param_of(func, root)) {
+        (Def::Global(global), _) => module.globals[global].align,
+        (_, Some((_, param))) => param.align,
+        _ => return false,
+    };
+    let end = u64::try_from(offset).map(|offset| offset + u64::from(func.ty(func.result(load)).bytes()));
+    !access.volatile
+        && align.at_offset(offset as u64) >= access.align
+        && end.is_ok_and(|end| end <= readable_bytes(func, module, root))
+}

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use warpsmith_ir::{Function, Module, verify_function};
+use warpsmith_ir::{FuncId, Function, Module, verify_function};
 
 use crate::flow::Flow;
 use crate::pass::{Changed, Pass, Step};
@@ -13,6 +13,7 @@ use crate::{Log, Options};
 
 /// A function that has been taken out of its module to be optimised.
 pub(crate) struct Driver<'a> {
+    pub(crate) id: FuncId,
     pub(crate) func: Function,
     pub(crate) options: &'a Options,
     pub(crate) log: Log,
@@ -22,9 +23,10 @@ pub(crate) struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub(crate) fn new(func: Function, options: &'a Options) -> Self {
+    pub(crate) fn new(module: &mut Module, id: FuncId, options: &'a Options) -> Self {
         Self {
-            func,
+            id,
+            func: module.take_function(id),
             options,
             log: Log::default(),
             stage: Stage::Middle,
@@ -52,7 +54,16 @@ impl<'a> Driver<'a> {
             Step::DeadCode => crate::dead_code::remove_dead_code(func, &flow.cfg),
             Step::TidyCfg => crate::tidy_cfg::tidy_cfg(func, flow),
             Step::ThreadJumps => crate::thread_jumps::thread_jumps(func, flow),
-            Step::Inline => unreachable!("{step:?} changes the module"),
+            Step::TailCalls => crate::tail_calls::loop_tail_calls(self.id, func, flow),
+            Step::FormLoops => crate::loops::form_loops(func, flow),
+            Step::Unroll => crate::loops::unroll_fully(func, module, flow),
+            Step::UnrollPartly => crate::loops::unroll_partly(func, flow),
+            Step::Rotate => crate::loops::rotate_loops(func, flow),
+            Step::Hoist => crate::loops::hoist_invariants(func, module, flow),
+            Step::IfConvert => crate::if_convert::convert_branches(func, module, flow),
+            Step::Narrow => crate::narrow::narrow_params(func, module, flow),
+            Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),
+            Step::Inline | Step::ByValue => unreachable!("{step:?} changes the module"),
         };
         self.finish(module, step, started, changed);
         changed
@@ -76,7 +87,8 @@ impl<'a> Driver<'a> {
         self.options.time_passes.then(Instant::now)
     }
 
-    fn finish(&mut self, module: &Module, step: Step, started: Option<Instant>, changed: Changed) {
+    /// Does what follows every pass.
+    pub(crate) fn finish(&mut self, module: &Module, step: Step, started: Option<Instant>, changed: Changed) {
         if changed == Changed::Graph {
             self.flow = None;
         }

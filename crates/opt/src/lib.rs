@@ -5,16 +5,21 @@
 //! text, and it prints nothing.
 
 mod alias;
+mod by_value;
 mod copy;
 mod dead_code;
+mod dead_stores;
 mod devirtualise;
 mod driver;
 mod facts;
 mod fast_math;
 mod flow;
+mod if_convert;
 mod indexed;
 mod inline;
+mod loops;
 mod mem2reg;
+mod narrow;
 mod pass;
 mod pattern;
 mod pipeline;
@@ -22,6 +27,7 @@ mod rebase;
 mod simplify;
 mod sroa;
 mod statistics;
+mod tail_calls;
 mod thread_jumps;
 mod tidy_cfg;
 

@@ -45,6 +45,16 @@ passes! {
     DeadCode = "dce", "removes unused instructions and block parameters";
     TidyCfg = "cfg", "removes empty blocks and joins straight lines";
     ThreadJumps = "thread", "skips branches that an edge's arguments decide";
+    TailCalls = "tail-calls", "turns tail recursion into a loop";
+    ByValue = "by-value", "passes by value what an out-of-line function takes by reference";
+    FormLoops = "loops", "gives each loop a preheader and one back edge, as the loop passes need";
+    Unroll = "unroll", "fully unrolls loops with a constant trip count";
+    UnrollPartly = "unroll-partly", "repeats the body of small counted loops";
+    Rotate = "rotate", "moves a loop's test to its bottom";
+    Hoist = "hoist", "moves invariant code out of loops";
+    IfConvert = "if-convert", "turns short branches into selects";
+    Narrow = "narrow", "makes 64-bit block parameters 32-bit where their values fit";
+    DeadStores = "dse", "removes writes that are overwritten before they are read";
 }
 
 /// One pass, which parses from its name: `"sroa".parse()`.

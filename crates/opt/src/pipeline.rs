@@ -1,5 +1,8 @@
 //! The order of the passes, and why.
 
+use std::time::Instant;
+
+use rayon::prelude::*;
 use warpsmith_ir::{FuncId, Module};
 
 use crate::driver::Driver;
@@ -9,55 +12,72 @@ use crate::simplify::Stage;
 use crate::sroa::Reach;
 use crate::{Level, Log, Options};
 
-/// Each round of [`settle`] can undo one more level of references to references, or of nested `Option`s.
+/// Each round of [`settle`] can undo one more level of references to references, or of nested `Option`s; each round
+/// of [`unroll`] one more level of a loop nest.
 const MAX_ROUNDS: usize = 12;
 
 /// A call that was made direct and inlined can bring in another indirect one.
 const MAX_INLINING_ROUNDS: usize = 4;
 
+/// Below this many instructions outside the largest function, starting threads costs more than it saves.
+const WORTH_THREADS: usize = 4000;
+
 pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> Log {
-    let mut log = Log::default();
+    let mut pipeline = Pipeline { module, options, log: Log::default() };
     if level == Level::O0 {
-        return log;
+        return pipeline.log;
     }
-    inline_bottom_up(module, options, &mut log, |driver, module, inliner, id| {
+    // Each callee is simplified once, before it is copied. Loops stay as they are, for in a callee it is not yet known
+    // what they walk over.
+    pipeline.bottom_up(|driver, module, inliner| {
         (driver.stage, driver.reach) = (Stage::Inlining, Reach::Typed);
         for round in 0..MAX_INLINING_ROUNDS {
-            if !inline(driver, module, inliner, id) && round > 0 {
+            if !inline(driver, module, inliner) && round > 0 {
                 break;
             }
             settle(driver, module);
             driver.run(module, Step::Devirtualise);
         }
+        if inliner.graph().is_recursive(driver.id) && driver.run(module, Step::TailCalls) {
+            settle(driver, module);
+        }
     });
-    for_each_function(module, options, &mut log, |driver, module| settle(driver, module));
-    log
+    if level == Level::O1 {
+        pipeline.each_function(settle);
+        return pipeline.log;
+    }
+    pipeline.each_function(unroll);
+    // After unrolling, a callee's accesses through its parameters have constant offsets.
+    let changed = pipeline.pass_by_value();
+    pipeline.these_functions(changed, unroll);
+    pipeline.each_function(finish);
+    pipeline.log
 }
 
 /// Runs the passes as given, each once over the whole module.
 pub(crate) fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Log {
-    let mut log = Log::default();
+    let mut pipeline = Pipeline { module, options, log: Log::default() };
     for &Pass(step) in passes {
         match step {
-            Step::Inline => inline_bottom_up(module, options, &mut log, |driver, module, inliner, id| {
-                _ = inline(driver, module, inliner, id)
-            }),
-            Step::Sroa => for_each_function(module, options, &mut log, split_as_far_as_possible),
-            _ => for_each_function(module, options, &mut log, |driver, module| _ = driver.run(module, step)),
+            Step::Inline => pipeline.bottom_up(|driver, module, inliner| _ = inline(driver, module, inliner)),
+            Step::ByValue => _ = pipeline.pass_by_value(),
+            Step::Sroa => pipeline.each_function(split_as_far_as_possible),
+            _ => pipeline.each_function(|driver, module| _ = driver.run(module, step)),
         }
     }
-    log
+    pipeline.log
 }
 
 /// SROA on its own, with the steps that the full pipeline interleaves with it.
 fn split_as_far_as_possible(driver: &mut Driver, module: &Module) {
-    if driver.run(module, Step::Speculate) {
+    if driver.run(module, Step::Rebase) | driver.run(module, Step::Speculate) {
         driver.run(module, Step::DeadCode);
     }
     driver.run(module, Step::Sroa);
 }
 
-fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner, id: FuncId) -> bool {
+fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner) -> bool {
+    let id = driver.id;
     driver.run_with(module, Step::Inline, |func, module, flow| {
         inliner.inline_calls(id, func, module, flow.cfg.order())
     })
@@ -73,69 +93,115 @@ fn settle(driver: &mut Driver, module: &Module) {
                 break;
             }
         }
-        let simplified = driver.run_for_change(module, Step::Simplify);
-        let cleaned = driver.run(module, Step::DeadCode) | driver.run(module, Step::TidyCfg);
+        let is_clean = !clean_up(driver, module);
         // An iterator's pointer is rebased only once threading has taken its `None` away.
-        let reshaped = driver.run(module, Step::ThreadJumps)
-            || driver.run(module, Step::Rebase)
-            || driver.run(module, Step::Speculate);
-        if reshaped {
+        if [Step::ThreadJumps, Step::Rebase, Step::Speculate].into_iter().any(|step| driver.run(module, step))
+        {
             driver.run(module, Step::DeadCode);
-        } else if simplified == Changed::Nothing && !cleaned {
+        } else if is_clean {
             break;
         }
     }
 }
 
-/// Visits callees before their callers, and offers each function for inlining once `work` is done with it.
-fn inline_bottom_up(
-    module: &mut Module,
-    options: &Options,
-    log: &mut Log,
-    work: impl Fn(&mut Driver, &mut Module, &Inliner, FuncId),
-) {
-    let mut inliner = Inliner::new(module);
-    for id in inliner.graph().bottom_up().to_vec() {
-        if module.functions[id].has_body() {
-            let mut driver = Driver::new(module.take_function(id), options);
-            work(&mut driver, module, &inliner, id);
-            driver.compact();
-            inliner.finish(id, &driver.func);
-            log.append(driver.log);
-            module.functions[id] = driver.func;
-        }
-    }
-    module.compact();
+fn clean_up(driver: &mut Driver, module: &Module) -> bool {
+    let simplified = driver.run_for_change(module, Step::Simplify);
+    driver.run(module, Step::DeadCode) | driver.run(module, Step::TidyCfg) | (simplified != Changed::Nothing)
 }
 
-/// Below this many instructions outside the largest function, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 4000;
-
-/// Does `work` on every function, in parallel if that pays. The result is the same either way.
-fn for_each_function(
-    module: &mut Module,
-    options: &Options,
-    log: &mut Log,
-    work: impl Fn(&mut Driver, &Module) + Sync,
-) {
-    use rayon::prelude::*;
-
-    let ids: Vec<FuncId> =
-        module.functions.iter().filter(|(_, func)| func.has_body()).map(|(id, _)| id).collect();
-    let mut drivers: Vec<Driver> =
-        ids.iter().map(|&id| Driver::new(module.take_function(id), options)).collect();
-    let sizes = || drivers.iter().map(|driver| driver.func.inst_count());
-    let run = |driver: &mut Driver| {
-        work(driver, module);
-        driver.compact();
-    };
-    if sizes().sum::<usize>() - sizes().max().unwrap_or(0) < WORTH_THREADS {
-        drivers.iter_mut().for_each(run);
-    } else {
-        drivers.par_iter_mut().for_each(run);
+/// Unrolling makes indices constant, so SROA follows it; and promotion shows more trip counts.
+fn unroll(driver: &mut Driver, module: &Module) {
+    driver.reach = Reach::AroundArrays;
+    settle(driver, module);
+    for _ in 0..MAX_ROUNDS {
+        driver.run(module, Step::FormLoops);
+        if !driver.run(module, Step::Unroll) {
+            break;
+        }
+        settle(driver, module);
     }
-    for (id, driver) in ids.into_iter().zip(drivers) {
-        log.append(driver.log);
-        module.functions[id] = driver.func;
+    driver.reach = Reach::Everything;
+    settle(driver, module);
+}
+
+/// Shapes the code for the back end.
+fn finish(driver: &mut Driver, module: &Module) {
+    // Loops are still tested at the top here, where their counters' ranges are easiest to see.
+    driver.stage = Stage::Final;
+    driver.run(module, Step::IfConvert);
+    driver.run(module, Step::Narrow);
+    clean_up(driver, module);
+    for step in [Step::Hoist, Step::UnrollPartly, Step::Rotate] {
+        driver.run(module, Step::FormLoops);
+        driver.run(module, step);
+    }
+    clean_up(driver, module);
+    driver.run(module, Step::DeadStores);
+    driver.run(module, Step::IfConvert);
+    clean_up(driver, module);
+}
+
+struct Pipeline<'a> {
+    module: &'a mut Module,
+    options: &'a Options,
+    log: Log,
+}
+
+impl Pipeline<'_> {
+    /// Visits callees before their callers, and offers each function for inlining once `work` is done with it.
+    fn bottom_up(&mut self, work: impl Fn(&mut Driver, &mut Module, &Inliner)) {
+        let mut inliner = Inliner::new(self.module);
+        for id in inliner.graph().bottom_up().to_vec() {
+            if self.module.functions[id].has_body() {
+                let mut driver = Driver::new(self.module, id, self.options);
+                work(&mut driver, self.module, &inliner);
+                driver.compact();
+                inliner.finish(id, &driver.func);
+                self.put_back(driver);
+            }
+        }
+        self.module.compact();
+    }
+
+    fn each_function(&mut self, work: impl Fn(&mut Driver, &Module) + Sync) {
+        let ids =
+            self.module.functions.iter().filter(|(_, func)| func.has_body()).map(|(id, _)| id).collect();
+        self.these_functions(ids, work);
+    }
+
+    /// Works in parallel if that pays. The result is the same either way.
+    fn these_functions(&mut self, ids: Vec<FuncId>, work: impl Fn(&mut Driver, &Module) + Sync) {
+        let mut drivers: Vec<Driver> =
+            ids.into_iter().map(|id| Driver::new(self.module, id, self.options)).collect();
+        let sizes = || drivers.iter().map(|driver| driver.func.inst_count());
+        let module = &*self.module;
+        let run = |driver: &mut Driver| {
+            work(driver, module);
+            driver.compact();
+        };
+        if sizes().sum::<usize>() - sizes().max().unwrap_or(0) < WORTH_THREADS {
+            drivers.iter_mut().for_each(run);
+        } else {
+            drivers.par_iter_mut().for_each(run);
+        }
+        drivers.into_iter().for_each(|driver| self.put_back(driver));
+    }
+
+    fn put_back(&mut self, driver: Driver) {
+        self.log.append(driver.log);
+        self.module.functions[driver.id] = driver.func;
+    }
+
+    /// Gives the functions that changed.
+    fn pass_by_value(&mut self) -> Vec<FuncId> {
+        let started = Instant::now();
+        let changed = crate::by_value::pass_by_value(self.module);
+        if self.options.time_passes {
+            self.log.add_time(Pass(Step::ByValue), started.elapsed());
+        }
+        self.these_functions(changed.clone(), |driver, module| {
+            driver.finish(module, Step::ByValue, None, Changed::Code)
+        });
+        changed
     }
 }

@@ -21,18 +21,18 @@ pub(crate) struct Counter {
 
 /// Whenever a back edge is taken, `counter + ahead cond bound` has held, as tested on `edge`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Test {
-    pub(crate) counter: Counter,
-    pub(crate) ahead: i128,
-    pub(crate) cond: IntCond,
-    pub(crate) bound: Value,
-    pub(crate) edge: EdgeId,
+struct Test {
+    counter: Counter,
+    ahead: i128,
+    cond: IntCond,
+    bound: Value,
+    edge: EdgeId,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Inductions {
     pub(crate) counters: SmallVec<[Counter; 4]>,
-    pub(crate) tests: SmallVec<[Test; 2]>,
+    tests: SmallVec<[Test; 2]>,
 }
 
 impl Inductions {
@@ -95,6 +95,16 @@ impl Inductions {
                 self.tests.push(Test { counter, ahead: func.ty(base).signed(ahead), cond, bound, edge });
             }
         }
+    }
+
+    /// For a loop that starts with these arguments, how often one of its tests passes before it fails, and its edge.
+    pub(crate) fn exact_passes(&self, func: &Function, initial: &[Value]) -> Option<(u64, EdgeId)> {
+        self.tests.iter().find_map(|test| {
+            let exactly = |value| func.as_const(value).map(|bits| Fact::exactly(bits as u64));
+            let (ty, bound) = (func.ty(test.bound), exactly(test.bound)?);
+            let (passes, _) = test.limits(ty, exactly(initial[test.counter.index])?, bound)?;
+            (!test.cond.is_signed() || bound.is_non_negative(ty)).then_some((passes, test.edge))
+        })
     }
 
     /// The most back edges that one run of the loop can take, and what each counter can be at the header.

@@ -8,7 +8,7 @@ mod induction;
 mod walk;
 
 pub(crate) use fact::Fact;
-pub(crate) use induction::{Counter, Inductions};
+pub(crate) use induction::Inductions;
 use rustc_hash::FxHashMap;
 pub(crate) use walk::walk_with_facts;
 use warpsmith_ir::{
