@@ -58,12 +58,17 @@ pub(crate) fn has_lane(mask: u32, lane: usize) -> bool {
 
 /// Overwrites the lanes in `mask`.
 #[inline(always)]
+#[allow(clippy::manual_memcpy)]
 pub(crate) fn blend<T: Copy + Default>(row: &mut [T; LANES], mask: u32, values: &[T; LANES]) {
+    // In place and lane by lane: with whole arrays, both arms would go through a copy on the stack.
     if mask == ALL_LANES {
-        *row = *values;
+        for lane in 0..LANES {
+            row[lane] = values[lane];
+        }
     } else {
-        *row =
-            per_lane(|lane| std::hint::select_unpredictable(has_lane(mask, lane), values[lane], row[lane]));
+        for lane in 0..LANES {
+            row[lane] = std::hint::select_unpredictable(has_lane(mask, lane), values[lane], row[lane]);
+        }
     }
 }
 
@@ -215,6 +220,7 @@ pub(crate) struct Routine {
 }
 
 #[cfg(target_arch = "x86_64")]
+#[inline(never)]
 pub(crate) fn has_avx2() -> bool {
     use std::arch::is_x86_feature_detected as has;
     has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt")
@@ -223,12 +229,18 @@ pub(crate) fn has_avx2() -> bool {
 /// A pointer to `$function`, compiled for AVX2 if this processor has it. The function must be
 /// `#[inline(always)]`.
 macro_rules! tuned {
-    ($function:expr, fn($($arg:ident: $ty:ty),*) $(-> $result:ty)?) => {{
-        let chosen: fn($($ty),*) $(-> $result)? = |$($arg),*| $function($($arg),*);
+    ($function:expr, fn$(<$life:lifetime>)?($($arg:ident: $ty:ty),*) $(-> $result:ty)?) => {{
+        fn portable$(<$life>)?($($arg: $ty),*) $(-> $result)? {
+            $function($($arg),*)
+        }
+        $crate::lanes::tuned!($function, else portable, fn$(<$life>)?($($arg: $ty),*) $(-> $result)?)
+    }};
+    ($function:expr, else $portable:expr, fn$(<$life:lifetime>)?($($arg:ident: $ty:ty),*) $(-> $result:ty)?) => {{
+        let chosen: $(for<$life>)? fn($($ty),*) $(-> $result)? = $portable;
         #[cfg(target_arch = "x86_64")]
-        let chosen: fn($($ty),*) $(-> $result)? = if $crate::lanes::has_avx2() {
+        let chosen: $(for<$life>)? fn($($ty),*) $(-> $result)? = if $crate::lanes::has_avx2() {
             #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-            fn with_avx2($($arg: $ty),*) $(-> $result)? {
+            fn with_avx2$(<$life>)?($($arg: $ty),*) $(-> $result)? {
                 $function($($arg),*)
             }
             // SAFETY: the processor has just been seen to have each of those features.
@@ -257,8 +269,14 @@ macro_rules! dense {
             });
             <$result>::write(registers, destination, mask | op.spare_lanes, &values);
         }
-        let run = $crate::lanes::tuned!(run, fn(registers: &mut Registers, op: &Op, mask: u32));
-        Routine { run, types: &[<$result>::TYPE, $(<$ty>::TYPE),*], steps: 1 }
+        // An x86 without AVX2 is too rare to be worth compiling every unrolled loop twice.
+        #[cfg(target_arch = "x86_64")]
+        let portable = $crate::lanes::sparse!($($immediate,)? |$($arg: $ty),*| -> $result $body).run;
+        #[cfg(not(target_arch = "x86_64"))]
+        let portable = run;
+        let run = $crate::lanes::tuned!(run, else portable, fn(registers: &mut Registers, op: &Op, mask: u32));
+        let steps = if size_of::<$result>() == 8 $(|| size_of::<$ty>() == 8)* { 2 } else { 1 };
+        Routine { run, types: &[<$result>::TYPE, $(<$ty>::TYPE),*], steps }
     }};
 }
 
@@ -274,7 +292,7 @@ macro_rules! sparse {
                 <$result>::set(registers, destination, lane, $body);
             }
         }
-        Routine { run, types: &[<$result>::TYPE, $(<$ty>::TYPE),*], steps: 12 }
+        Routine { run, types: &[<$result>::TYPE, $(<$ty>::TYPE),*], steps: 32 }
     }};
 }
 

@@ -108,7 +108,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            max_steps: 3_000_000_000,
+            max_steps: 1_500_000_000,
             max_call_depth: 16_384,
             stack_bytes: 32 << 10,
             memory_bytes: 8 << 30,

@@ -162,7 +162,6 @@ pub(crate) struct Op {
 pub(crate) struct Shape {
     pub(crate) space: Space,
     pub(crate) elements: u8,
-    pub(crate) has_narrow_address: bool,
     /// Volatile or atomic, so that other threads may be talking through it.
     pub(crate) is_ordered: bool,
 }

@@ -9,7 +9,7 @@ use crate::program::{Access, Action, Bank, Op, Shape, Slot};
 use crate::syntax::{Operand, Parsed, Space, Type};
 
 /// What one access is charged against the step limit, for each element.
-const ACCESS_STEPS: u32 = 10;
+const ACCESS_STEPS: u32 = 16;
 const ATOMIC_STEPS: u32 = 48;
 
 const SCOPES: &[&str] = &["cta", "cluster", "gpu", "sys"];
@@ -151,8 +151,17 @@ impl<'a> Decoder<'a> {
                 if shape.space == Space::Param && !self.function.is_kernel {
                     shape.space = Space::Local;
                 }
-                shape.has_narrow_address = self.register_type(base).is_some_and(|ty| ty.bits() == 32);
-                self.source(base, if shape.has_narrow_address { Type::U32 } else { Type::U64 })?
+                if self.register_type(base).is_some_and(|ty| ty.bits() == 32) {
+                    // The sum wraps in the register's width.
+                    let sum = dense!(offset, |a: u32| -> u64 { a.wrapping_add(offset as u32).into() });
+                    let narrow = self.source(base, Type::U32)?;
+                    return Ok(Target::Memory {
+                        base: self.compute(sum, &[narrow], offset as u64),
+                        offset: 0,
+                        shape,
+                    });
+                }
+                self.source(base, Type::U64)?
             }
         };
         Ok(Target::Memory { base, offset, shape })

@@ -66,7 +66,27 @@ macro_rules! untyped {
     };
 }
 
-impl Decoder<'_> {
+/// Most shifts are by a constant, which spares them the clamping.
+fn shift_by_constant(mnemonic: &str, ty: Type) -> Option<Routine> {
+    match mnemonic {
+        "shl" => untyped!(ty, T, dense!(n, |a: T| -> T { a.wrapping_shl(n as u32) })),
+        "shr" => for_type!(
+            ty,
+            T in [B32 | U32: u32, B64 | U64: u64, S32: i32, S64: i64],
+            dense!(n, |a: T| -> T { a.wrapping_shr(n as u32) })
+        ),
+        _ => None,
+    }
+}
+
+impl<'a> Decoder<'a> {
+    /// Applies a routine that takes the last operand as its immediate; `operands` are the others.
+    fn apply_to(&mut self, operands: &'a [Operand], routine: Routine, immediate: u64) -> Parsed {
+        self.arity(routine.types.len() + 1)?;
+        self.operands = operands;
+        self.apply_with(Some(routine), immediate)
+    }
+
     pub(super) fn logic(&mut self, mnemonic: &str) -> Parsed {
         let ty = self.ty()?;
         if ty == Type::Pred && !matches!(mnemonic, "cnot" | "lop3") {
@@ -82,11 +102,8 @@ impl Decoder<'_> {
             ("not", _) => untyped!(ty, T, dense!(|a: T| -> T { !a })),
             ("cnot", _) => untyped!(ty, T, sparse!(|a: T| -> T { T::from(a == 0) })),
             (_, [inputs @ .., Operand::Literal(Literal::Integer(table))]) if ty == Type::B32 => {
-                let all = std::mem::replace(&mut self.operands, inputs);
                 let routine = dense!(table, |a: u32, b: u32, c: u32| -> u32 { look_up(table, a, b, c) });
-                self.apply_with(Some(routine), *table)?;
-                self.operands = all;
-                return Ok(());
+                return self.apply_to(inputs, routine, *table);
             }
             _ => None,
         };
@@ -95,6 +112,11 @@ impl Decoder<'_> {
 
     pub(super) fn shift(&mut self, mnemonic: &str) -> Parsed {
         let ty = self.ty()?;
+        if let [rest @ .., Operand::Literal(Literal::Integer(amount))] = self.operands
+            && let Some(routine) = shift_by_constant(mnemonic, ty).filter(|_| *amount < ty.bits().into())
+        {
+            return self.apply_to(rest, routine, *amount);
+        }
         let routine = match mnemonic {
             "shl" => untyped!(ty, T, dense!(|a: T, n: u32| -> T { a.unbounded_shl(n) })),
             "shr" => for_type!(

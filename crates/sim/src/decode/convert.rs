@@ -269,10 +269,10 @@ impl Decoder<'_> {
             self.integer_rounding().ok_or_else(|| self.error("needs `.rni`, `.rzi`, `.rmi` or `.rpi`"))?;
         match (rounding, from, to) {
             ("rzi", Type::F32, Type::S32) => {
-                self.emit(dense!(|a: f32| -> i32 { a as i32 }), &[result, value])
+                self.emit(sparse!(|a: f32| -> i32 { a as i32 }), &[result, value])
             }
             ("rzi", Type::F32, Type::U32) => {
-                self.emit(dense!(|a: f32| -> u32 { a as u32 }), &[result, value])
+                self.emit(sparse!(|a: f32| -> u32 { a as u32 }), &[result, value])
             }
             _ => {
                 let double = self.double_of(value, format);

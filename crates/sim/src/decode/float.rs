@@ -91,7 +91,7 @@ fn approximate(mnemonic: &str, ty: Type) -> Option<Routine> {
         ("tanh", Type::F32) => sparse!(|a: f32| -> f32 { canonical(libm::tanhf(a)) }),
         _ => return None,
     };
-    Some(Routine { steps: 30, ..routine })
+    Some(Routine { steps: 48, ..routine })
 }
 
 impl Decoder<'_> {

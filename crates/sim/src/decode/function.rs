@@ -144,7 +144,7 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn end_block(&mut self, end: End) {
         let end_steps = match end {
-            End::Continue | End::Branch(..) | End::Return { .. } | End::Exit { .. } | End::Trap => 1,
+            End::Continue | End::Branch(..) | End::Return { .. } | End::Exit { .. } | End::Trap => 2,
             End::Table(..) | End::Call(_) | End::Barrier(_) | End::Collective(_) => 24,
         };
         let last_op = self.program.ops.len() as u32;

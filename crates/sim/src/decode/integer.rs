@@ -99,7 +99,7 @@ fn with_carry(subtracts: bool, ty: Type) -> Option<Routine> {
                 registers.set_predicate(CARRY, mask, mask_of(|lane| results[lane].1));
             }
         }
-        Routine { run: if subtracts { run::<true> } else { run::<false> }, types: &[T::TYPE; 3], steps: 6 }
+        Routine { run: if subtracts { run::<true> } else { run::<false> }, types: &[T::TYPE; 3], steps: 24 }
     })
 }
 

@@ -60,7 +60,7 @@ pub(super) fn mode_for(operation: Operation, format: Format, rounding: Rounding)
 
 /// Charges a routine that uses this module for what it takes.
 pub(super) fn slow(routine: Routine) -> Routine {
-    Routine { steps: 200, ..routine }
+    Routine { steps: 400, ..routine }
 }
 
 fn round(mode: u64) -> Round {

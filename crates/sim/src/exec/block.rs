@@ -3,7 +3,7 @@
 use super::warp::{Arrival, Pause, Warp};
 use super::{Context, Ticket};
 use crate::error::{Running, Stop};
-use crate::memory::{Frame, Memory};
+use crate::memory::{Frame, Memory, Scratch};
 use crate::{FaultKind, JUNK, Stats};
 
 /// One host thread's storage, which serves block after block.
@@ -53,6 +53,7 @@ impl<'a> Worker<'a> {
             shared: &mut self.shared,
             local: Vec::new(),
             frame: Frame::default(),
+            scratch: Scratch::new(),
             stats: &mut self.stats,
             steps: 0,
             idle_polls: 0,

@@ -13,6 +13,8 @@ use crate::{FaultKind, JUNK};
 
 /// Steps in one turn: long enough that switching costs nothing, short enough to notice a fault elsewhere.
 const TURN_STEPS: u64 = 1 << 20;
+/// What splitting a path and joining it again is charged against the step limit.
+const DIVERGENCE_STEPS: u64 = 12;
 /// After this many atomic or volatile accesses that change nothing, a path is taken to be spinning,
 /// and the rest of the block gets a chance to change what it waits for.
 const MAX_IDLE_POLLS: u32 = 256;
@@ -149,6 +151,7 @@ impl Warp {
                         0 => block.next,
                         taken if taken == path.lanes => target,
                         taken => {
+                            memory.steps += DIVERGENCE_STEPS;
                             let scope = self.paths.diverge(path, block.join);
                             self.paths.ready.push(Path { block: target, lanes: taken, scope });
                             self.paths.ready.push(Path {

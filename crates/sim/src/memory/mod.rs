@@ -7,11 +7,13 @@
 
 mod access;
 mod global;
+mod group;
 mod locate;
 mod transactions;
 
 pub(crate) use access::{atomic, load, store};
 pub(crate) use global::{Buffer, Buffers, Kind};
+pub(crate) use group::Scratch;
 
 use crate::Stats;
 use crate::exec::{Context, Ticket};
@@ -81,6 +83,7 @@ pub(crate) struct Memory<'a> {
     /// Interleaved as on a GPU: row `n` holds word `n` of each lane.
     pub(crate) local: Vec<Row<u32>>,
     pub(crate) frame: Frame,
+    pub(crate) scratch: Scratch,
     pub(crate) stats: &'a mut Stats,
     /// The block's steps so far.
     pub(crate) steps: u64,
