@@ -32,6 +32,9 @@ fn main() {
         let text =
             fs::read_to_string(files.find(is_wanted).expect("rustc has written IR")).expect("IR is text");
         let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with(';')).collect();
+        if unit == 0 {
+            println!("cargo::rustc-env=WARPSMITH_CORE_ID={}", core_id(&text));
+        }
         exports
             .extend(lines.iter().filter_map(|line| exported_name(line)).map(|name| (name.to_owned(), unit)));
         // libm reads values as volatile to raise floating-point exceptions. A GPU has none, and would keep each in memory.
@@ -90,6 +93,13 @@ fn compile(runtime: &Path, folder: &Path) -> PathBuf {
         String::from_utf8_lossy(&output.stderr)
     );
     folder.join(target).join("release/deps")
+}
+
+/// How symbols name this toolchain's `core`, such as `CsgEmfK2I1SDS_4core`. It differs between releases.
+fn core_id(text: &str) -> &str {
+    let id =
+        text.find("_4core9panicking").and_then(|end| Some(&text[text[..end].rfind("NtCs")? + 2..end + 6]));
+    id.expect("the runtime calls one of core's panic functions")
 }
 
 fn exported_name(line: &str) -> Option<&str> {

@@ -121,7 +121,12 @@ impl Rules {
         }
         let path = path_of(symbol);
         let has = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
-        if has(&["__rust_alloc", "__rust_realloc", "__rust_dealloc", "__rust_no_alloc", "alloc::"]) {
+        if path.contains("::") && runtime::has_namesake(&path) {
+            (
+                format!("`{path}` of this Rust release"),
+                Some("install warpsmith again with the toolchain that builds your kernels"),
+            )
+        } else if has(&["__rust_alloc", "__rust_realloc", "__rust_dealloc", "__rust_no_alloc", "alloc::"]) {
             ("heap allocation".into(), Some("use an array, or a buffer that the host passes in"))
         } else if has(&["std::io::", "std::fs::", "std::net::", "std::sys::fs", "std::sys::stdio"]) {
             (
@@ -138,7 +143,7 @@ impl Rules {
                 format!("the operating system's part of `std` (`{path}`)"),
                 Some("do this on the host, and pass the result in"),
             )
-        } else if has(&["core::"]) {
+        } else if has(&["core::"]) || path.starts_with('<') {
             (format!("`{path}`, which comes with Rust only as the host's machine code,"), None)
         } else {
             (
@@ -150,7 +155,8 @@ impl Rules {
 
     fn describe(&self, module: &Module, reach: &Reach, symbol: Symbol) -> Obstacle {
         let source = &module.source;
-        let place = |at: Position| format!("{}:{}:{}", source.files[at.file].path, at.line, at.column);
+        let place =
+            |at: Position| format!("{}:{}:{}", shortened(&source.files[at.file].path), at.line, at.column);
         let mut frames: Vec<(String, Option<Position>)> = Vec::new();
         let mut root = symbol;
         for (referrer, loc) in reach.way_back(symbol) {
@@ -202,6 +208,11 @@ fn is_import(module: &Module, symbol: Symbol) -> bool {
 
 fn path_of(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// The standard library's files are recorded under `/rustc/<commit>/`, which exists on no machine.
+fn shortened(path: &str) -> &str {
+    path.strip_prefix("/rustc/").and_then(|rest| rest.split_once('/')).map_or(path, |(_, inside)| inside)
 }
 
 fn is_formatting(path: &str) -> bool {

@@ -19,6 +19,14 @@ const UNITS: [(&str, &[u8]); 2] = [
 /// Rows of equal length, sorted by name: the digit of a unit, a name that it exports, and padding.
 const EXPORTS: &str = include_str!(concat!(env!("OUT_DIR"), "/exports.txt"));
 
+/// Routines with these names fill in private data of `core`, so they serve only the release that compiled them.
+const PRIVATE_LAYOUTS: [&str; 4] = ["StrSearcher", "WHITESPACE_MAP", "ToLowercase", "ToUppercase"];
+
+/// Whether the runtime has a routine for this import, though perhaps not one that fits.
+pub(crate) fn has_namesake(path: &str) -> bool {
+    find_export(&format!("{PREFIX}{path}")).is_some()
+}
+
 /// Turns the operations that PTX lacks into calls, and defines every import that the runtime has.
 pub(crate) fn link(mut module: Module, unsupported: &mut Vec<Unsupported>) -> Result<Module, Error> {
     name_as_in_c(&mut module);
@@ -77,7 +85,13 @@ fn unit_source(unit: usize) -> Source<'static> {
 
 /// The export that defines an import, and its unit. Mangled names differ between releases, so paths are compared.
 fn routine_for(import: &str) -> Option<(&'static str, usize)> {
-    find_export(import).or_else(|| find_export(&format!("{PREFIX}{:#}", rustc_demangle::demangle(import))))
+    let by_path = || {
+        let path = format!("{:#}", rustc_demangle::demangle(import));
+        let fits = import.contains(env!("WARPSMITH_CORE_ID"))
+            || !PRIVATE_LAYOUTS.iter().any(|name| path.contains(name));
+        find_export(&format!("{PREFIX}{path}")).filter(|_| fits)
+    };
+    find_export(import).or_else(by_path)
 }
 
 fn find_export(name: &str) -> Option<(&'static str, usize)> {

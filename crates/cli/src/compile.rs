@@ -107,9 +107,9 @@ pub(crate) struct Opt {
     /// The passes to run, in order, such as sroa,mem2reg; a wrong name lists them all
     #[arg(long, value_name = "PASS,…", value_parser = passes)]
     passes: Vec<Passes>,
-    /// First run the whole pipeline of this level
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
-    level: Level,
+    /// First run the whole pipeline of this level [default: 0 with --passes, and otherwise 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = level, overrides_with = "level")]
+    level: Option<Level>,
     /// Write as JSON how many slots, loads, stores and block parameters are left
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
@@ -236,7 +236,8 @@ impl Report {
 impl Opt {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let started = Instant::now();
-        let mut program = load(&self.input, &self.meaning.options(self.level))?;
+        let level = self.level.unwrap_or(if self.passes.is_empty() { Level::O2 } else { Level::O0 });
+        let mut program = load(&self.input, &self.meaning.options(level))?;
         let loaded = Instant::now();
         let (options, passes) = (self.inspection.options(), self.passes.iter().flat_map(|list| &list.0));
         let pipeline = program.optimise(&options)?;

@@ -127,7 +127,7 @@ macro_rules! __entry_point {
 
             $crate::__export! {
                 ::core::concat!("warpsmith.entry.", $name),
-                #[allow(unused_unsafe, clippy::too_many_arguments)]
+                #[allow(unused_unsafe, non_snake_case, clippy::too_many_arguments)]
                 unsafe fn __warpsmith_entry($(
                     $parameter: <$crate::abi::Mode<{ $crate::abi::Probe::<$ty>::IS_DIRECT }> as $crate::abi::Pass<$ty>>::Raw
                 ),*) {

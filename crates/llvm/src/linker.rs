@@ -397,8 +397,13 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The Rust path that a symbol stands for, without hashes.
+pub(crate) fn demangle(name: &[u8]) -> Option<String> {
+    Some(format!("{:#}", rustc_demangle::try_demangle(str::from_utf8(name).ok()?).ok()?))
+}
+
 /// Whether rustc made the name up.
-pub(crate) fn is_mangled(name: &[u8]) -> bool {
+fn is_mangled(name: &[u8]) -> bool {
     [&b"_ZN"[..], b"_R", b"warpsmith.", b"__rust", b"rust_", b"anon.", b"alloc_"]
         .iter()
         .any(|p| name.starts_with(p))

@@ -22,9 +22,11 @@ fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream, Erro
     let signature = Signature::parse(item.clone())?;
 
     let mut parameters = TokenStream::new();
-    for (index, ty) in signature.parameter_types.into_iter().enumerate() {
-        parameters.extend(code(&format!("parameter_{index}:")));
-        parameters.extend(ty.into_iter().chain(code(",")));
+    for (index, parameter) in signature.parameters.into_iter().enumerate() {
+        // The prefix keeps a parameter from hiding a kernel of the same name. Reports leave it out.
+        parameters
+            .extend(code(&format!("__warpsmith_{}:", parameter.name.unwrap_or_else(|| index.to_string()))));
+        parameters.extend(parameter.ty.into_iter().chain(code(",")));
     }
     let name = signature.name.to_string();
     let mut entry = TokenStream::from_iter([

@@ -5,9 +5,15 @@ use proc_macro::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree}
 
 pub(crate) struct Signature {
     pub(crate) name: Ident,
-    /// With named lifetimes replaced by `'_`, as the entry point declares none.
-    pub(crate) parameter_types: Vec<TokenStream>,
+    pub(crate) parameters: Vec<Parameter>,
     pub(crate) has_inline_attribute: bool,
+}
+
+pub(crate) struct Parameter {
+    /// Absent if the parameter is a pattern.
+    pub(crate) name: Option<String>,
+    /// With named lifetimes replaced by `'_`, as the entry point declares none.
+    pub(crate) ty: TokenStream,
 }
 
 impl Signature {
@@ -38,10 +44,7 @@ impl Signature {
         let parameters = split_at_commas(parameters.stream(), true);
         Ok(Self {
             name,
-            parameter_types: parameters
-                .iter()
-                .map(|tokens| parameter_type(tokens))
-                .collect::<Result<_, _>>()?,
+            parameters: parameters.iter().map(|tokens| parameter(tokens)).collect::<Result<_, _>>()?,
             has_inline_attribute: qualifiers.iter().any(|token| is_attribute(token, "inline")),
         })
     }
@@ -65,8 +68,8 @@ fn skip_lifetime_parameters(tokens: &[TokenTree]) -> Result<&[TokenTree], Error>
     Ok(&[])
 }
 
-/// The type in `pattern: type`.
-fn parameter_type(tokens: &[TokenTree]) -> Result<TokenStream, Error> {
+/// Takes `pattern: type` apart.
+fn parameter(tokens: &[TokenTree]) -> Result<Parameter, Error> {
     if let Some(token) = tokens.iter().find(|token| is_attribute(token, "cfg")) {
         return Err(Error::new(token.span(), "a kernel's parameters cannot depend on #[cfg]"));
     }
@@ -79,7 +82,11 @@ fn parameter_type(tokens: &[TokenTree]) -> Result<TokenStream, Error> {
     let Some(colon) = colon.filter(|&colon| !is_word(&tokens[colon - 1], "self")) else {
         return Err(Error::new(tokens[0].span(), "a kernel is a free function, not a method"));
     };
-    erase_lifetimes(tokens[colon + 1..].iter().cloned().collect())
+    let name = match unwrapped(&tokens[colon - 1]) {
+        TokenTree::Ident(name) if name.to_string() != "_" => Some(name.to_string().replace("r#", "")),
+        _ => None,
+    };
+    Ok(Parameter { name, ty: erase_lifetimes(tokens[colon + 1..].iter().cloned().collect())? })
 }
 
 fn erase_lifetimes(ty: TokenStream) -> Result<TokenStream, Error> {

@@ -34,6 +34,14 @@ export! {
         validate(bytes).map(|()| unsafe { from_utf8_unchecked_mut(bytes) })
     }
 
+    "<str>::from_utf8" => fn str_from_utf8(bytes: &[u8]) -> Result<&str, Utf8Error> {
+        from_utf8(bytes)
+    }
+
+    "<str>::from_utf8_mut" => fn str_from_utf8_mut(bytes: &mut [u8]) -> Result<&mut str, Utf8Error> {
+        from_utf8_mut(bytes)
+    }
+
     "<core::ffi::c_str::CStr>::to_str" => fn c_string_to_str(string: &CStr) -> Result<&str, Utf8Error> {
         from_utf8(string.to_bytes())
     }

@@ -180,6 +180,13 @@ impl<'a> Body<'_, 'a> {
                 .start
                 .error(format!("this call does not match the parameters and result of `@{name}`")));
         }
+        if ty == TypeId::I8
+            && args.len() == 2
+            && header.name.contains("atomic_load")
+            && self.is_feature_cache(args[0])
+        {
+            return Ok(Flow::Value(ty, Values::from_slice(&[self.func.constant(Type::I8, 0)])));
+        }
         self.emit_call(Op::Call(callee), &args, ty)
     }
 

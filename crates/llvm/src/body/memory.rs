@@ -123,6 +123,9 @@ impl Body<'_, '_> {
         let tail = self.tail()?;
         let align = tail.align.unwrap_or_else(|| self.types().layout(ty).align);
         let values = match (atomicity, ty.scalar()) {
+            (Some(_), Some(Type::I8)) if self.is_feature_cache(pointer) => {
+                smallvec![self.func.constant(Type::I8, 0)]
+            }
             (Some(atomicity), _) => {
                 let scalar = self.atomic_type(ty, Some(align))?;
                 smallvec![self.build().value(Op::AtomicLoad(atomicity), &[pointer], scalar)]

@@ -9,7 +9,7 @@ use crate::constant::Scalar;
 use crate::cursor::{Cursor, line_end};
 use crate::error::Result;
 use crate::index::SymbolKind;
-use crate::linker::{Reader, SymbolId};
+use crate::linker::{Reader, SymbolId, demangle};
 use crate::signature::{Signature, skip_argument_attributes};
 use memchr::memmem;
 use smallvec::SmallVec;
@@ -66,10 +66,6 @@ fn is_standard_library(path: &str) -> bool {
     ["core::", "std::", "alloc::"].iter().any(|name| path.trim_start_matches('<').starts_with(name))
         // `<f32>::clamp::do_panic`: only the standard library has methods on primitive types.
         || path.starts_with('<') && path.split('>').next().is_some_and(|ty| !ty.contains("::"))
-}
-
-fn demangle(name: &[u8]) -> Option<String> {
-    Some(format!("{:#}", rustc_demangle::try_demangle(str::from_utf8(name).ok()?).ok()?))
 }
 
 impl<'a> Reader<'a> {

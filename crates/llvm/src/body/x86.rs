@@ -5,23 +5,40 @@
 
 use super::{Body, Flow};
 use crate::error::Result;
+use crate::linker::demangle;
 use crate::types::TypeId;
-use warpsmith_ir::{BinaryOp, CastOp, FloatCond, Type, UnaryOp, Value, Values};
+use warpsmith_ir::{BinaryOp, CastOp, Def, FloatCond, Type, UnaryOp, Value, Values};
 
-/// The intrinsic for a function of the libm crate that is one exact instruction on a GPU. On the host these are
-/// assembly behind run-time detection, or long routines on integers.
+/// An intrinsic of our own, which is false.
+const HAS_FEATURE: &[u8] = b"x86.has.feature";
+
+/// The intrinsic for a function that asks about the processor, or that is one exact instruction on a GPU.
+/// On the host, libm's are assembly behind run-time detection, or long routines on integers.
 pub(super) fn portable_equivalent(symbol: &[u8]) -> Option<&'static [u8]> {
-    symbol[..symbol.len().min(48)].windows(10).any(|window| window == b"4libm4math").then_some(())?;
-    let path = format!("{:#}", rustc_demangle::try_demangle(str::from_utf8(symbol).ok()?).ok()?);
-    let path = path.strip_prefix("libm::math::")?;
-    match path.strip_prefix("arch::x86::").unwrap_or(path) {
-        "fma::fma" | "fma::fmaf" => Some(b"fma"),
-        "sqrt::sqrt" | "sqrt::sqrtf" => Some(b"sqrt"),
-        _ => None,
+    let start = &symbol[..symbol.len().min(64)];
+    start.windows(10).any(|window| window == b"4libm4math" || window == b"std_detect").then_some(())?;
+    match demangle(symbol)?.replace("arch::x86::", "").as_str() {
+        "libm::math::fma::fma" | "libm::math::fma::fmaf" => Some(b"fma"),
+        "libm::math::sqrt::sqrt" | "libm::math::sqrt::sqrtf" => Some(b"sqrt"),
+        "std_detect::detect::cache::test" => Some(HAS_FEATURE),
+        path => path.starts_with("std_detect::detect::__is_feature_detected::").then_some(HAS_FEATURE),
     }
 }
 
 impl Body<'_, '_> {
+    /// Whether this is the byte in which the cpufeatures crate remembers what `cpuid` said. Reading it as zero, for
+    /// "absent", lets the optimiser remove the paths that need an extension.
+    pub(super) fn is_feature_cache(&self, pointer: Value) -> bool {
+        let Def::Global(global) = self.func.def(pointer) else { return false };
+        let path = demangle(self.reader.module.globals[global].name.as_bytes()).unwrap_or_default();
+        let Some(module) = path.strip_suffix("::STORAGE") else { return false };
+        let detector = Some(format!("{module}::init_get::init_inner"));
+        let symbols = &self.reader.units[self.cursor.unit].index.symbols;
+        symbols.iter().any(|symbol| {
+            memchr::memmem::find(symbol.name, b"init_inner").is_some() && demangle(symbol.name) == detector
+        })
+    }
+
     pub(super) fn inline_assembly(&mut self, ty: TypeId) -> Result<Flow> {
         while !self.cursor.word().is_empty() {}
         let template = self.cursor.string()?;
@@ -49,6 +66,9 @@ impl Body<'_, '_> {
 
     /// The SSE and SSE2 intrinsics that `core::arch` does not already express as operations on vectors.
     pub(super) fn x86_intrinsic(&mut self, name: &[u8], args: &[Value]) -> Option<Values> {
+        if name == HAS_FEATURE {
+            return Some(Values::from_slice(&[self.func.constant(Type::I1, 0)]));
+        }
         let name = name.strip_prefix(b"x86.sse.").or(name.strip_prefix(b"x86.sse2."))?;
         let (lane, lanes) = if name.ends_with(b"d") { (Type::F64, 2) } else { (Type::F32, 4) };
         let (operands, immediate) = args.split_at(args.len() / lanes * lanes);
