@@ -1,12 +1,13 @@
 //! Infers the state space of every pointer, across offsets, selects, block parameters and internal calls.
 //!
-//! Each pointer starts unknown and is widened by what flows into it, at most twice, so the cost is linear.
+//! Each pointer starts unknown and is widened by what flows into it, a few times at most, so the cost is linear.
 //! Lowering holds a pointer as an address in its inferred space, and converts it where it flows into a wider one.
 //! Null and other constants count as global addresses, which are generic ones as they stand.
 
 use warpsmith_ir::analysis::CallGraph;
 use warpsmith_ir::{
-    Block, CastOp, Def, EntityRef, FuncId, Function, Module, Op, Space, Terminator, Type, Value,
+    Block, CastOp, Def, EntityRef, FuncId, Function, GlobalData, Linkage, Module, Op, Space, Symbol,
+    Terminator, Type, Value,
 };
 
 use crate::abi::is_private;
@@ -17,18 +18,28 @@ pub(crate) struct Pointer {
     pub(crate) space: Space,
     /// Nothing writes the bytes that are read through it while the kernel runs.
     pub(crate) read_only: bool,
+    /// It points into a constant global, whose initial value says what pointers are found there.
+    into_constant: bool,
 }
 
 impl Pointer {
     const ANYWHERE: Self = Self::new(Space::Generic);
 
     const fn new(space: Space) -> Self {
-        Self { space, read_only: false }
+        Self { space, read_only: false, into_constant: false }
+    }
+
+    fn to(data: &GlobalData) -> Self {
+        Self { space: data.space, read_only: data.constant, into_constant: data.constant }
     }
 
     fn join(self, other: Self) -> Self {
         let space = if self.space == other.space { self.space } else { Space::Generic };
-        Self { space, read_only: self.read_only && other.read_only }
+        Self {
+            space,
+            read_only: self.read_only && other.read_only,
+            into_constant: self.into_constant && other.into_constant,
+        }
     }
 }
 
@@ -54,8 +65,15 @@ impl Spaces {
             total += func.value_count() + func.header.results.len();
         }
         let spaces = Self { starts, cells: vec![None; total] };
-        let mut solver =
-            Solver { module, graph, spaces, last_flow: vec![NO_FLOW; total], flows: vec![], pending: vec![] };
+        let mut solver = Solver {
+            module,
+            graph,
+            spaces,
+            last_flow: vec![NO_FLOW; total],
+            flows: vec![],
+            in_constants: pointers_in_constants(module, graph),
+            pending: vec![],
+        };
         for (id, order) in orders {
             solver.visit_function(id, order);
         }
@@ -80,20 +98,37 @@ fn fixed(module: &Module, func: &Function, value: Value) -> Option<Pointer> {
     let Type::Ptr(declared) = func.ty(value) else { return None };
     match func.def(value) {
         Def::Slot(_) => Some(Pointer::new(Space::Local)),
-        Def::Global(global) => {
-            let data = &module.globals[global];
-            Some(Pointer { space: data.space, read_only: data.constant })
-        }
+        Def::Global(global) => Some(Pointer::to(&module.globals[global])),
         Def::Function(_) => Some(Pointer::ANYWHERE),
-        Def::Const(_) if declared == Space::Generic => {
-            Some(Pointer { space: Space::Global, read_only: false })
-        }
+        Def::Const(_) if declared == Space::Generic => Some(Pointer::new(Space::Global)),
         Def::Const(_) => Some(Pointer::new(declared)),
         _ => None,
     }
 }
 
+fn pointers_in_constants(module: &Module, graph: &CallGraph) -> Pointer {
+    let constants =
+        graph.globals().iter().map(|&global| &module.globals[global]).filter(|data| data.constant);
+    let best = Pointer { space: Space::Global, read_only: true, into_constant: true };
+    constants.fold(best, |all, data| {
+        let targets = data.relocations.iter().filter_map(|relocation| match relocation.target {
+            Symbol::Global(target) => Some(Pointer::to(&module.globals[target])),
+            Symbol::Function(_) => None,
+        });
+        targets.fold(if data.linkage == Linkage::Imported { Pointer::ANYWHERE } else { all }, Pointer::join)
+    })
+}
+
 const NO_FLOW: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Flow {
+    to: usize,
+    /// What flows is not the pointer, but one that is loaded through it.
+    is_load: bool,
+    /// The next flow out of the same cell.
+    next: u32,
+}
 
 struct Solver<'a> {
     module: &'a Module,
@@ -101,8 +136,9 @@ struct Solver<'a> {
     spaces: Spaces,
     /// The flows out of each cell are a list that starts here.
     last_flow: Vec<u32>,
-    /// The cell that is flowed into, and the next flow in the list.
-    flows: Vec<(usize, u32)>,
+    flows: Vec<Flow>,
+    /// Where the pointers in constant globals point.
+    in_constants: Pointer,
     pending: Vec<usize>,
 }
 
@@ -120,8 +156,18 @@ impl Solver<'_> {
         }
     }
 
-    fn link(&mut self, from: usize, to: usize) {
-        self.flows.push((to, self.last_flow[from]));
+    /// Where a pointer points that is loaded through `address`.
+    fn loaded(&self, address: Pointer) -> Pointer {
+        match address {
+            Pointer { into_constant: true, .. } => self.in_constants,
+            // The host wrote it, and like a kernel's pointer parameter it is to global memory.
+            Pointer { space: Space::Param, .. } => Pointer::new(Space::Global),
+            _ => Pointer::ANYWHERE,
+        }
+    }
+
+    fn link(&mut self, from: usize, to: usize, is_load: bool) {
+        self.flows.push(Flow { to, is_load, next: self.last_flow[from] });
         self.last_flow[from] = self.flows.len() as u32 - 1;
     }
 
@@ -129,7 +175,7 @@ impl Solver<'_> {
         let func = &self.module.functions[id];
         match fixed(self.module, func, from) {
             Some(pointer) => self.widen(to, pointer),
-            None if func.ty(from).is_ptr() => self.link(self.cell(id, from), to),
+            None if func.ty(from).is_ptr() => self.link(self.cell(id, from), to, false),
             None => {}
         }
     }
@@ -149,7 +195,7 @@ impl Solver<'_> {
                 let space = if param.by_value_bytes.is_some() { Space::Param } else { Space::Global };
                 self.widen(
                     self.cell(id, value),
-                    Pointer { space, read_only: param.no_alias && param.read_only },
+                    Pointer { read_only: param.no_alias && param.read_only, ..Pointer::new(space) },
                 );
             } else if !private {
                 self.opaque(id, value);
@@ -166,6 +212,13 @@ impl Solver<'_> {
                     Op::Cast(CastOp::SpaceCast) if func.ty(func.result(inst)) == Type::PTR => {
                         self.flow(id, args[0], self.cell(id, func.result(inst)));
                     }
+                    Op::Load(_) if func.ty(func.result(inst)) == Type::PTR => {
+                        let result = self.cell(id, func.result(inst));
+                        match fixed(self.module, func, args[0]) {
+                            Some(address) => self.widen(result, self.loaded(address)),
+                            None => self.link(self.cell(id, args[0]), result, true),
+                        }
+                    }
                     Op::Call(callee) if is_private(self.module, self.graph, callee) => {
                         for (&arg, &param) in
                             args.iter().zip(self.module.functions[callee].params(Block::ENTRY))
@@ -173,7 +226,11 @@ impl Solver<'_> {
                             self.flow(id, arg, self.cell(callee, param));
                         }
                         for (index, result) in func.results(inst).enumerate() {
-                            self.link(self.spaces.starts[callee.index()].1 + index, self.cell(id, result));
+                            self.link(
+                                self.spaces.starts[callee.index()].1 + index,
+                                self.cell(id, result),
+                                false,
+                            );
                         }
                     }
                     _ => func.results(inst).for_each(|result| self.opaque(id, result)),
@@ -197,9 +254,9 @@ impl Solver<'_> {
             let Some(pointer) = self.spaces.cells[cell] else { continue };
             let mut next = self.last_flow[cell];
             while next != NO_FLOW {
-                let to;
-                (to, next) = self.flows[next as usize];
-                self.widen(to, pointer);
+                let flow = self.flows[next as usize];
+                self.widen(flow.to, if flow.is_load { self.loaded(pointer) } else { pointer });
+                next = flow.next;
             }
         }
     }

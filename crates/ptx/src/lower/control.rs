@@ -1,11 +1,11 @@
 //! The order of blocks, their parameters, and the edges between them.
 
 use warpsmith_ir::analysis::{Cfg, DominatorTree, LoopForest};
-use warpsmith_ir::{Block, Edge, EntityRef, Function, Terminator};
+use warpsmith_ir::{Block, Edge, EntityRef, Function, Terminator, Value};
 
 use super::{Lowering, Val};
 use crate::abi::classes;
-use crate::machine::{Bits, End, Jump, Label, Node, Nodes};
+use crate::machine::{Bits, End, Jump, Label, Node, Nodes, Sign};
 
 /// Orders the blocks: each after its dominators, each loop together, and last those from which every path fails.
 pub(super) fn lay_out(func: &Function, cfg: &Cfg, tree: &DominatorTree) -> Vec<Block> {
@@ -49,6 +49,12 @@ impl Lowering<'_> {
                 for node in self.b.code.block(Label(block.as_u32())).params() {
                     self.b.code[node].bits = Bits::unknown(self.b.class(node));
                 }
+                for &param in func.params(block) {
+                    if self.is_clean(param) {
+                        let node = self.node(param);
+                        self.b.promise(node, func.ty(param).mask() as u64);
+                    }
+                }
             }
             func.insts(block).iter().for_each(|&inst| self.inst(inst));
             self.terminator(block);
@@ -83,10 +89,18 @@ impl Lowering<'_> {
             && self.func.insts(edge.target).is_empty()
     }
 
+    fn is_clean(&self, param: Value) -> bool {
+        self.clean.get(param.index()) == Some(&true)
+    }
+
     pub(super) fn jump(&mut self, edge: &Edge) -> Jump {
         let (target, mut args) = (Label(edge.target.as_u32()), Nodes::new());
         for (&arg, &param) in edge.args.iter().zip(self.func.params(edge.target)) {
-            args.extend(self.flowing_into(arg, param).nodes());
+            let mut val = self.flowing_into(arg, param);
+            if self.is_clean(param) {
+                val = self.extend(Sign::Unsigned, val, self.func.ty(param).bits());
+            }
+            args.extend(val.nodes());
         }
         for (param, &arg) in self.b.code.block(target).params().zip(&args) {
             self.b.code[param].bits = self.b.bits(param).join(self.b.bits(arg));

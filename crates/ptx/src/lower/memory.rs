@@ -1,6 +1,6 @@
-//! Addresses, loads and stores. An access that is under-aligned or of an odd size is split into aligned pieces.
+//! Loads and stores. An access that is under-aligned or of an odd size is split into aligned pieces.
 
-use warpsmith_ir::{self as ir, Access, Block, EntityRef, Function, Space, Value};
+use warpsmith_ir::{Access, Space, Value};
 
 use super::{Lowering, Val};
 use crate::machine::{Class, Memory, Mode, Node, Op, Sign};
@@ -24,38 +24,7 @@ impl Place {
     }
 }
 
-/// Finds the values that have to be in a register, unlike an address whose constant part every user can absorb.
-pub(super) fn find_materialised(func: &Function, order: &[Block]) -> Vec<bool> {
-    let mut materialised = vec![false; func.value_count()];
-    for &block in order {
-        for &inst in func.insts(block) {
-            let addresses = match func.op(inst) {
-                ir::Op::Load(_) | ir::Op::Store(_) | ir::Op::PtrAdd | ir::Op::MemSet(_) => 1,
-                ir::Op::MemCopy(_) | ir::Op::MemMove(_) => 2,
-                _ => 0,
-            };
-            func.args(inst)[addresses..].iter().for_each(|arg| materialised[arg.index()] = true);
-        }
-        func.terminator(block).uses().for_each(|value| materialised[value.index()] = true);
-    }
-    materialised
-}
-
 impl Lowering<'_> {
-    pub(super) fn ptr_add(&mut self, pointer: Value, offset: Value, result: Value) -> Node {
-        let (pointer, offset) = (self.flowing_into(pointer, result).low(), self.node(offset));
-        let (base, first) = self.b.split_addend(pointer);
-        if let Some(second) = self.b.code.as_const(offset) {
-            return self.b.add_const(base, first.wrapping_add(second));
-        }
-        if self.materialised[result.index()] {
-            return self.b.add(pointer, offset);
-        }
-        let (index, second) = self.b.split_addend(offset);
-        let sum = self.b.add(base, index);
-        self.b.add_const(sum, first.wrapping_add(second))
-    }
-
     pub(super) fn place(&mut self, pointer: Value, access: Access) -> Place {
         let target = self.pointer(pointer);
         let mode = match target.space {

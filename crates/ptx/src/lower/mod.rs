@@ -6,12 +6,14 @@
 
 mod atomic;
 mod call;
+mod clean;
 mod control;
 mod copy;
 mod divide;
 mod float;
 mod integer;
 mod memory;
+mod offset;
 mod switch;
 mod wide;
 
@@ -64,6 +66,8 @@ struct Lowering<'a> {
     values: Vec<Option<Val>>,
     /// The values that are used as more than an address to access or to offset.
     materialised: Vec<bool>,
+    /// The narrow values that are expected to have zeros above their width. For a parameter, every edge sees to it.
+    clean: Vec<bool>,
     /// The frame's address, hidden from ptxas, if a slot is pinned.
     pinned_frame: Option<Node>,
     /// The first thing that could not be lowered. The walk goes on with a stand-in, and is thrown away.
@@ -82,7 +86,8 @@ pub(crate) fn lower_function(context: &Context, id: FuncId, cfg: &Cfg, frame: &F
         frame,
         b: Builder::new(&tree, inst_count),
         values: vec![None; func.value_count()],
-        materialised: memory::find_materialised(func, &order),
+        materialised: offset::find_materialised(func, &order),
+        clean: clean::find_clean(func, &order),
         pinned_frame: None,
         error: None,
     };

@@ -80,6 +80,10 @@ impl<'a> Builder<'a> {
         (block.body.end, block.end, block.end_loc) = (self.code.schedule.len() as u32, end, self.loc);
     }
 
+    pub(crate) fn is_in_current_block(&self, node: Node) -> bool {
+        self.code[node].block == self.current
+    }
+
     pub(crate) fn class(&self, node: Node) -> Class {
         self.code[node].class
     }

@@ -258,6 +258,11 @@ impl Builder<'_> {
         if let Some(bits) = self.code.as_const(a) {
             return self.like(a, bits << amount);
         }
+        if let Some((inner, earlier)) = self.code.as_with_const(a, Op::Shr(Unsigned))
+            && earlier == amount.into()
+        {
+            return self.and_const(inner, !low_mask(amount));
+        }
         if class == B64 && amount >= 32 {
             let (zero, low) = (self.word(0), self.low(a));
             let high = self.shl_by(low, amount - 32);
@@ -359,6 +364,14 @@ impl Builder<'_> {
         if let Some(bits) = self.code.as_const(a) {
             return self.like(a, ((bits << (64 - width)) as i64 >> (64 - width)) as u64);
         }
+        if let Some((if_true, if_false)) = self.code.as_pair(a, Op::Select)
+            && self.code[if_true].op == Op::Const
+            && self.bits(if_false).fits(Signed, width)
+        {
+            let pred = self.code[a].operands[2];
+            let if_true = self.extend(Signed, if_true, width);
+            return self.select(pred, if_true, if_false);
+        }
         let a = self.keeping(a, width);
         if self.bits(a).fits(Signed, width) {
             return a;
@@ -403,6 +416,9 @@ impl Builder<'_> {
                 {
                     return self.constant(Pred, holds(0, bound).into());
                 }
+                if !is_ordered && bound == greatest && bound.is_power_of_two() {
+                    return self.compare_const(cond.negated(), a, 0);
+                }
                 if let Some((if_true, if_false)) = self.code.as_pair(a, Op::Select)
                     && let Some((if_true, if_false)) = self.constants(if_true, if_false)
                 {
@@ -416,6 +432,14 @@ impl Builder<'_> {
         if self.both_narrow(Signed, a, b) || (!cond.is_signed() && self.both_narrow(Unsigned, a, b)) {
             let (a, b) = (self.low(a), self.low(b));
             return self.compare(cond, a, b);
+        }
+        // One form for a comparison and its opposite, since most users negate for nothing.
+        if self.code[b].op != Op::Const && a > b {
+            return self.compare(cond.swapped(), b, a);
+        }
+        if matches!(cond, IntCond::Eq | IntCond::Ule | IntCond::Uge | IntCond::Sle | IntCond::Sge) {
+            let opposite = self.compare(cond.negated(), a, b);
+            return self.not(opposite);
         }
         self.pure(Op::Compare(Test::Int(cond)), Pred, &[a, b])
     }

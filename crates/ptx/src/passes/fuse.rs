@@ -17,35 +17,31 @@ use crate::machine::{Class, Code, FloatOp, Logic, Memory, Node, Nodes, Op, low_m
 
 pub(super) fn fuse(code: &mut Code, fast_math: bool) {
     let live: Vec<Node> = code.order.iter().flat_map(|&label| code.body(label)).collect();
-    let mut sums = vec![0u32; code.nodes.len()];
     for &node in &live {
         if matches!(code[node].op, Op::Or | Op::And | Op::Shl | Op::Shr(_) | Op::Prmt) && code[node].uses > 0
         {
             combine_bytes(code, node);
         }
     }
-    for &node in live.iter().filter(|&&node| code[node].uses > 0 && is_sum(code, node)) {
-        for &input in code[node].inputs().iter().filter(|&&input| code[input].block == code[node].block) {
-            sums[input.index()] += 1;
-        }
-    }
-    let only_summed: Vec<bool> =
-        sums.iter().zip(&code.nodes).map(|(&sums, data)| sums == data.uses).collect();
+    let only_summed = only_used_by(code, &live, |node| is_sum(code, node));
+    let only_masked = only_used_by(code, &live, |node| {
+        code.as_with_const(node, Op::And).is_some_and(|(_, mask)| is_low_mask(mask))
+    });
     // Users first, so that each takes as much of its tree as it can.
     for &node in live.iter().rev() {
         if code[node].uses == 0 {
             continue;
         }
-        let mut fuser = Fuser { code, node };
+        let mut fuser = Fuser { code, node, only_summed: &only_summed, only_masked: &only_masked };
         match (fuser.code[node].op, fuser.code[node].class) {
             (Op::And | Op::Or | Op::Xor, Class::Pred) => fuser.comparison(),
-            (Op::Add, _) => fuser.multiply_add(&only_summed),
-            (Op::Float(FloatOp::Add), _) if fast_math => fuser.multiply_add(&only_summed),
+            (Op::Add, _) => fuser.multiply_add(),
+            (Op::Float(FloatOp::Add), _) if fast_math => fuser.multiply_add(),
             (Op::Sub, _) => fuser.multiply_subtract(),
             (Op::And, _) => fuser.extract_masked().or_else(|| fuser.logic()),
             (Op::Or | Op::Xor, _) => fuser
                 .insert()
-                .or_else(|| is_sum(fuser.code, node).then(|| fuser.multiply_add(&only_summed)).flatten())
+                .or_else(|| is_sum(fuser.code, node).then(|| fuser.multiply_add()).flatten())
                 .or_else(|| fuser.logic()),
             (Op::Shr(_), _) => fuser.extract_shifted(),
             (Op::SignExtend(width), Class::B32) => fuser.sign_extend(width.into()),
@@ -53,6 +49,21 @@ pub(super) fn fuse(code: &mut Code, fast_math: bool) {
             _ => None,
         };
     }
+}
+
+/// For each node, whether all its users are in its block and of one kind.
+fn only_used_by(code: &Code, live: &[Node], is_of_kind: impl Fn(Node) -> bool) -> Vec<bool> {
+    let mut counts = vec![0u32; code.nodes.len()];
+    for &node in live.iter().filter(|&&node| code[node].uses > 0 && is_of_kind(node)) {
+        for &input in code[node].inputs().iter().filter(|&&input| code[input].block == code[node].block) {
+            counts[input.index()] += 1;
+        }
+    }
+    counts.iter().zip(&code.nodes).map(|(&count, data)| count == data.uses).collect()
+}
+
+fn is_low_mask(bits: u64) -> bool {
+    bits & bits.wrapping_add(1) == 0
 }
 
 /// Is it an addition, or the same as one because its inputs have no bit in common?
@@ -69,6 +80,9 @@ fn is_sum(code: &Code, node: Node) -> bool {
 struct Fuser<'a> {
     code: &'a mut Code,
     node: Node,
+    /// The nodes that die once each of their users, all sums or all masks, has folded them in.
+    only_summed: &'a [bool],
+    only_masked: &'a [bool],
 }
 
 impl Fuser<'_> {
@@ -94,11 +108,11 @@ impl Fuser<'_> {
         self.code.push_constant(Class::B32, bits.into())
     }
 
-    fn multiply_add(&mut self, only_summed: &[bool]) -> Option<()> {
+    fn multiply_add(&mut self) -> Option<()> {
         let is_float = self.code[self.node].op == Op::Float(FloatOp::Add);
         for (product, addend) in self.both_orders() {
             let op = match self.code[product].op {
-                _ if only_summed.get(product.index()) != Some(&true) || product == addend => continue,
+                _ if self.only_summed.get(product.index()) != Some(&true) || product == addend => continue,
                 Op::Float(FloatOp::Mul) if is_float => Op::Float(FloatOp::Fma),
                 _ if is_float => continue,
                 Op::Mul => Op::Mad,
@@ -132,17 +146,23 @@ impl Fuser<'_> {
             _ => Logic::Xor,
         };
         let mut orders = self.both_orders();
-        // The later comparison, whose inputs are the more likely to be live still.
-        orders.sort_by_key(|&(first, _)| std::cmp::Reverse(first));
+        let is_not = self.code.strip_not(self.node).1;
+        // One that dies; of two, the later, whose inputs are the more likely to be live still.
+        orders.sort_by_key(|&(first, _)| {
+            std::cmp::Reverse((self.owns(first) && self.owns(self.code.strip_not(first).0), first))
+        });
         for (compared, other) in orders {
             let (comparison, is_negated) = self.code.strip_not(compared);
             let Op::Compare(test) = self.code[comparison].op else { continue };
-            if !self.owns(compared) || !self.owns(comparison) {
+            // Repeating a comparison that stays costs no more than the `not` that it saves.
+            let is_near = self.code[comparison].block == self.code[self.node].block;
+            let saves = self.owns(compared) || is_negated || is_not;
+            if !(is_near && saves) {
                 continue;
             }
             let (a, b) = (self.code[comparison].operands[0], self.code[comparison].operands[1]);
             let test = if is_negated { test.negated() } else { test };
-            if self.code.as_const(other).is_some() {
+            if is_not {
                 return self.replace_with(Op::Compare(test.negated()), &[a, b]);
             }
             let (other, is_negated) = self.code.strip_not(other);
@@ -214,7 +234,8 @@ impl Fuser<'_> {
     /// The input and the constant amount of a right shift that would die.
     fn owned_right_shift(&self, node: Node) -> Option<(Node, u32)> {
         let Op::Shr(sign) = self.code[node].op else { return None };
-        let (value, amount) = self.code.as_with_const(node, Op::Shr(sign)).filter(|_| self.owns(node))?;
+        let dies = self.owns(node) || self.only_masked.get(node.index()) == Some(&true);
+        let (value, amount) = self.code.as_with_const(node, Op::Shr(sign)).filter(|_| dies)?;
         Some((value, amount as u32))
     }
 
@@ -228,7 +249,7 @@ impl Fuser<'_> {
 
     /// `value >> position & low_mask(length)`.
     fn extract_masked(&mut self) -> Option<()> {
-        let mask = self.code.as_const(self.input(1)).filter(|mask| mask & mask.wrapping_add(1) == 0)?;
+        let mask = self.code.as_const(self.input(1)).filter(|&mask| is_low_mask(mask))?;
         let (value, position) = self.owned_right_shift(self.input(0))?;
         self.field(Op::Bfe(Unsigned), value, position, mask.count_ones())
     }
@@ -249,7 +270,7 @@ impl Fuser<'_> {
                     Op::Bfe(sign),
                     value,
                     amount,
-                    if kept & (kept + 1) == 0 { kept.count_ones() } else { 0 },
+                    if is_low_mask(kept) { kept.count_ones() } else { 0 },
                 )
             }
             (Op::SignExtend(width), Signed) => {

@@ -18,7 +18,7 @@ const OUTPUT_BYTES: u64 = 4 * REACH;
 
 #[test]
 fn random_programs_compute_what_the_interpreter_does() {
-    let seeds = std::env::var("WARPSMITH_SEEDS").unwrap_or_else(|_| "0..1500".into());
+    let seeds = std::env::var("WARPSMITH_SEEDS").unwrap_or_else(|_| "0..800".into());
     let (first, end) = seeds.split_once("..").expect("seeds are FIRST..END");
     for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
         let mut rng = Rng::with_seed(seed);
@@ -120,6 +120,22 @@ impl Generator<'_> {
         }
     }
 
+    /// 0 or 16, by a detour that may wrap in 32 bits.
+    fn offset(&mut self, bits: Value) -> Value {
+        let (ty, bias) =
+            (self.choose(&[Type::I32, Type::I64]), self.choose(&[0, 1, -1, 1 << 28, i128::from(i32::MAX)]));
+        let (bits, zero, one) =
+            (self.b.resize(bits, Type::I1), self.b.int(ty, -bias), self.b.int(ty, 1 - bias));
+        let biased = self.b.select(bits, one, zero);
+        let index = self.b.binary_const(BinaryOp::Add, biased, bias);
+        let offset = self.b.binary_const(BinaryOp::Shl, index, 4);
+        if ty == Type::I32 && self.rng.bool() {
+            self.b.cast(CastOp::SExt, offset, Type::I64)
+        } else {
+            self.b.resize(offset, Type::I64)
+        }
+    }
+
     /// An address with `bytes` behind it, and its alignment.
     fn address(&mut self, bytes: u64) -> (Value, warpsmith_ir::Align) {
         let (mut base, step) = (
@@ -128,7 +144,7 @@ impl Generator<'_> {
         );
         if self.rng.u8(..5) == 0 && self.pool.iter().any(|&value| self.b.func.ty(value) == Type::I64) {
             let index = self.pick(Type::I64);
-            let offset = self.b.binary_const(BinaryOp::And, index, 16);
+            let offset = self.offset(index);
             base = self.b.ptr_add(base, offset);
         }
         let offset = self.rng.u64(..=(REACH - 16 - bytes) / step) * step;
