@@ -1,6 +1,7 @@
 //! The `warpsmith` command. It parses arguments, calls the libraries, words their errors and picks the exit status:
 //! 0, 1 for a fault in the input or the run, and 2 for wrong usage.
 
+mod bench;
 mod compile;
 mod output;
 mod run;
@@ -28,6 +29,8 @@ enum Command {
         #[command(flatten)]
         flags: compile::Flags,
     },
+    /// Measure registers against local memory, on the kernels that come with warpsmith
+    Bench(bench::Bench),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Command::Build(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Opt(command) => command.run(),
+        Command::Bench(command) => command.run(),
         Command::Run { args, flags } => launch(&args, flags),
     };
     let Err(failure) = outcome else { return ExitCode::SUCCESS };

@@ -1,6 +1,5 @@
 //! `warpsmith run`: launches one kernel, on a GPU or on the simulator.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use warpsmith_host::{ArgumentSpec, Device, DeviceChoice, Dim3, Error, FaultKind, Launch, Measurement};
@@ -44,13 +43,32 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Where {
+pub(crate) enum Where {
     /// A GPU if there is one, and otherwise the simulator
     Auto,
     /// A GPU, or fail
     Gpu,
     /// The simulator
     Sim,
+}
+
+impl Where {
+    /// Opens the device, and says which it is.
+    pub(crate) fn open(self) -> Result<Device, String> {
+        let choice = match self {
+            Self::Auto => DeviceChoice::Auto,
+            Self::Gpu => DeviceChoice::Gpu,
+            Self::Sim => DeviceChoice::Simulator,
+        };
+        let device = Device::open(choice)
+            .map_err(|error| format!("{error}\n  help: `--device sim` runs on the CPU"))?;
+        match device.why_no_gpu() {
+            Some(why) => note(&format!("running on the simulator, because {why}")),
+            None if device.is_simulator() => note("running on the simulator"),
+            None => note(&format!("running on {}", device.name())),
+        }
+        Ok(device)
+    }
 }
 
 fn dimensions(text: &str) -> Result<Dim3, String> {
@@ -77,17 +95,7 @@ pub(crate) fn read_ptx(path: &Path) -> Result<String, String> {
 
 /// Launches the kernel in `ptx`. An error is the message for the user.
 pub(crate) fn run(args: &Args, ptx: &str) -> Result<(), String> {
-    let choice = match args.device {
-        Where::Auto => DeviceChoice::Auto,
-        Where::Gpu => DeviceChoice::Gpu,
-        Where::Sim => DeviceChoice::Simulator,
-    };
-    let mut device = Device::open(choice).map_err(|error| explain(args, &error))?;
-    match device.why_no_gpu() {
-        Some(why) => note(&format!("running on the simulator, because {why}")),
-        None if device.is_simulator() => note("running on the simulator"),
-        None => note(&format!("running on {}", device.name())),
-    }
+    let mut device = args.device.open()?;
     let mut launch = Launch::new(&args.kernel, args.grid, args.block);
     launch.shared_bytes = args.shared;
     launch.stack_bytes = args.stack_bytes;
@@ -108,8 +116,7 @@ pub(crate) fn run(args: &Args, ptx: &str) -> Result<(), String> {
 }
 
 fn note(text: &str) {
-    // With nobody reading the notes, the run is still worth having.
-    let _ = writeln!(std::io::stderr(), "note: {text}");
+    crate::output::to_stderr(&format!("note: {text}\n"));
 }
 
 /// Adds what only the command line knows: the input's name and the flags that help.
@@ -123,7 +130,6 @@ fn explain(args: &Args, error: &Error) -> String {
         Error::GpuFault { .. } => {
             "`--device sim` names the thread and the line; deep recursion may need more `--stack-bytes`"
         }
-        Error::NoGpu(_) | Error::Driver { .. } => "`--device sim` runs the kernel on the CPU",
         _ => return error.to_string(),
     };
     format!("{error}\n  help: {help}")

@@ -92,3 +92,18 @@ impl Outcome {
         self
     }
 }
+
+/// Has ptxas assemble a file, and returns the kernel's stack frame in bytes; `None` if there is no ptxas.
+#[track_caller]
+pub(crate) fn assemble(ptx: &Path) -> Option<u32> {
+    let mut ptxas = Command::new(std::env::var_os("PTXAS").unwrap_or_else(|| "ptxas".into()));
+    ptxas.current_dir(ptx.parent().unwrap()).args(["-v", "-arch=sm_90", "-o", "out.cubin"]);
+    let Ok(output) = ptxas.arg(ptx.file_name().unwrap()).output() else {
+        println!("skipped the check of {}: there is no ptxas", ptx.display());
+        return None;
+    };
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "ptxas refuses {}:\n{log}", ptx.display());
+    let frames = log.lines().filter_map(|line| line.trim().split_once(" bytes stack frame")?.0.parse().ok());
+    Some(frames.max().expect("ptxas -v gives each function's frame"))
+}

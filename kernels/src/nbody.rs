@@ -1,0 +1,70 @@
+//! The gravitational pull of all bodies on each one. Small structs and operators, as in most geometry.
+
+use std::ops::{AddAssign, Mul, Sub};
+
+use warpsmith_device::{kernel, thread};
+
+/// A position and a mass.
+pub type Body = [f32; 4];
+
+/// Added to each squared distance, so that a body's pull on itself is zero rather than infinite.
+const SOFTENING: f32 = 1e-4;
+
+#[derive(Clone, Copy, Default)]
+struct Vector {
+    x: f32,
+    y: f32,
+    z: f32,
+}
+
+impl Vector {
+    fn position_of(&[x, y, z, _]: &Body) -> Self {
+        Self { x, y, z }
+    }
+
+    fn dot(&self, other: &Self) -> f32 {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+}
+
+impl Sub for Vector {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl Mul<f32> for Vector {
+    type Output = Self;
+    fn mul(self, scale: f32) -> Self {
+        Self { x: self.x * scale, y: self.y * scale, z: self.z * scale }
+    }
+}
+
+impl AddAssign for Vector {
+    fn add_assign(&mut self, other: Self) {
+        *self = Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z };
+    }
+}
+
+pub fn acceleration(body: &Body, bodies: &[Body]) -> [f32; 3] {
+    let position = Vector::position_of(body);
+    let mut total = Vector::default();
+    for other in bodies {
+        let offset = Vector::position_of(other) - position;
+        let squared = offset.dot(&offset) + SOFTENING;
+        total += offset * (other[3] / (squared * squared.sqrt()));
+    }
+    [total.x, total.y, total.z]
+}
+
+/// # Safety
+/// `accelerations` has an element for each body.
+#[kernel(max_threads = 128)]
+pub unsafe fn nbody(bodies: &[Body], accelerations: *mut [f32; 3]) {
+    let i = thread::global_index();
+    if let Some(body) = bodies.get(i) {
+        // SAFETY: the element exists, and no other thread has this index.
+        unsafe { accelerations.add(i).write(acceleration(body, bodies)) };
+    }
+}
