@@ -9,8 +9,8 @@ use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Align, Block, Edge, EdgeId, Flags, FuncId, Global, Header, Inst, Linkage, Loc, Op, Slot, Terminator,
-    Type, Value, Variable,
+    Align, Block, Edge, EdgeId, Flags, FuncId, Global, Header, Inst, Linkage, Loc, Op, Placement, Slot,
+    Terminator, Type, Value, Variable,
 };
 
 /// A function: a header and, unless it is imported, a body.
@@ -96,12 +96,22 @@ pub struct SlotData {
     pub loc: Loc,
     /// It must stay whole and in local memory, even under ptxas. The benchmark's baseline asks for this.
     pub pinned: bool,
+    /// Where the source wishes it to be, if it is indexed at run time.
+    pub placement: Option<Placement>,
 }
 
 impl SlotData {
     /// A slot with no source variable.
     pub fn new(size_bytes: u32, align: Align) -> Self {
-        Self { size_bytes, align, variable: None, variable_offset: 0, loc: Loc::NONE, pinned: false }
+        Self {
+            size_bytes,
+            align,
+            variable: None,
+            variable_offset: 0,
+            loc: Loc::NONE,
+            pinned: false,
+            placement: None,
+        }
     }
 }
 

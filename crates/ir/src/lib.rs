@@ -58,7 +58,7 @@ pub use interpret::{Fault, Interpreter};
 pub use module::{GlobalData, Module, Relocation, Symbol};
 pub use op::{
     Access, ApproxOp, AtomicOp, Atomicity, BinaryOp, CastOp, Effects, Flags, FloatCond, IntCond, MemoryOrder,
-    Op, OverflowOp, Scope, Special, Transfer, UnaryOp,
+    Op, OverflowOp, Placement, Scope, Special, Transfer, UnaryOp,
 };
 pub use source::{Field, FileData, Origin, Position, SourceMap, SourceTypeData, VariableData};
 pub use terminator::{Edge, EdgeId, Terminator, Values};

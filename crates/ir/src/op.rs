@@ -62,6 +62,8 @@ pub enum Op {
     CallIndirect,
     /// `= i1`: the program promises that the operand is true. It emits no code.
     Assume,
+    /// `= ptr`: the source wishes the array that the operand points into to be placed so. It emits no code.
+    Place(Placement),
     /// The slot's bytes become undefined and may be used from here on. A slot with no marker is always live.
     LifetimeStart(Slot),
     /// The slot is not used again before its next `LifetimeStart`.
@@ -374,6 +376,18 @@ keywords! {
     }
 }
 
+keywords! {
+    /// Where each thread keeps an array that it indexes at run time.
+    pub enum Placement {
+        /// In registers, reached by selects.
+        Registers = "registers",
+        /// In its own share of the block's shared memory.
+        Shared = "shared",
+        /// In local memory.
+        Local = "local",
+    }
+}
+
 /// How a load, a store or a fill touches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
@@ -498,7 +512,7 @@ impl Op {
                 UPDATE
             }
             Self::Barrier | Self::Call(_) | Self::CallIndirect => Effects { convergent: true, ..UPDATE },
-            Self::Assume | Self::LifetimeStart(_) | Self::LifetimeEnd(_) => {
+            Self::Assume | Self::Place(_) | Self::LifetimeStart(_) | Self::LifetimeEnd(_) => {
                 Effects { must_stay: true, ..PURE }
             }
         }

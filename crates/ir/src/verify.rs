@@ -281,6 +281,7 @@ fn types_fit(op: Op, args: &[Type], results: &[Type]) -> bool {
         | (Op::Fence(_) | Op::Barrier, [], [])
         | (Op::Special(_), [], [Type::I32])
         | (Op::CallIndirect, [Type::PTR, ..], _)
+        | (Op::Place(_), [Ptr(_)], [])
         | (Op::Assume, [Type::I1], []) => true,
         _ => false,
     }

@@ -64,7 +64,7 @@ pub(crate) fn pass_by_value(module: &mut Module) -> Vec<FuncId> {
                 sites.iter().any(|&(caller, _, call)| root_is_slot(&module.functions[caller], call, index));
             let (always, param) = (always_slots[id.index()][index], &func.header.params[index]);
             match (param.no_alias && (always || is_ever_slot))
-                .then(|| find_cells(func, &def_use, value, param))
+                .then(|| find_cells(id, func, &def_use, index))
                 .flatten()
             {
                 _ if def_use.uses(value).is_empty() => Passing::Dropped,
@@ -108,15 +108,18 @@ fn find_always_slots(
                 let func = &module.functions[caller];
                 let handed_on = param_of(func, func.root_of(func.args(call)[index]));
                 root_is_slot(func, call, index)
-                    || handed_on.is_some_and(|(outer, _)| always[caller.index()][outer])
+                    || handed_on.is_some_and(|(outer, _)| {
+                        (caller, outer) == (id, index) || always[caller.index()][outer]
+                    })
             });
         }
     }
     always
 }
 
-/// The scalars that cover all that is accessed through `pointer`, if nothing else is done with it.
-fn find_cells(func: &Function, def_use: &DefUse, pointer: Value, param: &Param) -> Option<Vec<Cell>> {
+/// The scalars that cover all that is accessed through a parameter, if nothing else is done with it.
+fn find_cells(id: FuncId, func: &Function, def_use: &DefUse, index: usize) -> Option<Vec<Cell>> {
+    let (pointer, param) = (func.params(Block::ENTRY)[index], &func.header.params[index]);
     let size_bytes = param.dereferenceable_bytes.min(1 << 30) as u32;
     let (mut cells, mut ranges) = (Vec::new(), Vec::new());
     let mut pending = vec![(pointer, 0u32)];
@@ -131,6 +134,8 @@ fn find_cells(func: &Function, def_use: &DefUse, pointer: Value, param: &Param) 
                     pending.push((func.result(inst), offset.checked_add(constant(1)?)?));
                     continue;
                 }
+                // Handed on to the same parameter, it has the same cells there.
+                (Op::Call(callee), _) if (callee, operand as usize, offset) == (id, index, 0) => continue,
                 (Op::Load(access), _) if !access.volatile => (Some(func.ty(func.result(inst))), false),
                 (Op::Store(access), 0) if !access.volatile => (Some(func.ty(args[1])), true),
                 (Op::MemSet(access), _) if !access.volatile => (None, true),

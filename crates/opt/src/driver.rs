@@ -9,13 +9,14 @@ use crate::flow::Flow;
 use crate::pass::{Changed, Pass, Step};
 use crate::simplify::Stage;
 use crate::sroa::Reach;
-use crate::{Log, Options};
+use crate::{Level, Log, Options};
 
 /// A function that has been taken out of its module to be optimised.
 pub(crate) struct Driver<'a> {
     pub(crate) id: FuncId,
     pub(crate) func: Function,
     pub(crate) options: &'a Options,
+    pub(crate) level: Level,
     pub(crate) log: Log,
     pub(crate) stage: Stage,
     pub(crate) reach: Reach,
@@ -23,11 +24,12 @@ pub(crate) struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub(crate) fn new(module: &mut Module, id: FuncId, options: &'a Options) -> Self {
+    pub(crate) fn new(module: &mut Module, id: FuncId, options: &'a Options, level: Level) -> Self {
         Self {
             id,
             func: module.take_function(id),
             options,
+            level,
             log: Log::default(),
             stage: Stage::Middle,
             reach: Reach::Everything,
@@ -63,7 +65,9 @@ impl<'a> Driver<'a> {
             Step::IfConvert => crate::if_convert::convert_branches(func, module, flow),
             Step::Narrow => crate::narrow::narrow_params(func, module, flow),
             Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),
-            Step::Inline | Step::ByValue => unreachable!("{step:?} changes the module"),
+            Step::ForwardCopies => crate::forward_copies::forward_copies(func, module, flow),
+            Step::MergeSlots => crate::merge_slots::merge_slots(func, module, flow),
+            Step::Inline | Step::ByValue | Step::Arrays => unreachable!("{step:?} changes the module"),
         };
         self.finish(module, step, started, changed);
         changed

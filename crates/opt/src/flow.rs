@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use warpsmith_ir::analysis::{Cfg, DominatorTree, LoopForest};
+use warpsmith_ir::analysis::{Cfg, DominatorTree, Loop, LoopForest};
 use warpsmith_ir::{Block, EdgeId, Function};
 
 pub(crate) struct Flow {
@@ -32,7 +32,7 @@ impl Flow {
         self.cfg.preds(block).last().is_some_and(|pred| self.cfg.rank(pred.from) >= self.cfg.rank(block))
     }
 
-    pub(crate) fn has_cycle(&self) -> bool {
-        self.cfg.order().iter().any(|&block| self.heads_cycle(block))
+    pub(crate) fn loop_headed_by(&self, block: Block) -> Option<Loop> {
+        self.loops().innermost(block).filter(|&this| self.loops().header(this) == block)
     }
 }

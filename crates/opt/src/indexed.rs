@@ -27,8 +27,8 @@ pub(crate) struct IndexedAccess {
     pub(crate) end: u32,
     /// Its offset is `start` plus a multiple of this.
     pub(crate) stride: u32,
-    /// The range ends before the slot does, or the index is known not to go beyond it.
-    pub(crate) is_bounded: bool,
+    /// Its greatest offset.
+    pub(crate) last: u32,
 }
 
 /// The indexed accesses of each slot that nothing but indexing keeps in memory.
@@ -147,8 +147,8 @@ impl IndexedAccesses {
             Some(accesses) if start <= last && start < end && stride <= u32::MAX.into() => {
                 let writes = operand == 0 && !matches!(func.op(inst), Op::Load(_));
                 let (start, end, stride) = (start as u32, end as u32, stride as u32);
-                let is_bounded = highest + i128::from(longest) <= size_bytes;
-                let access = IndexedAccess { inst, block, operand, writes, start, end, stride, is_bounded };
+                let access =
+                    IndexedAccess { inst, block, operand, writes, start, end, stride, last: last as u32 };
                 accesses.push(access);
                 self.by_operand.insert((inst, operand), access);
             }

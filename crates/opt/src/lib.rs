@@ -5,37 +5,45 @@
 //! text, and it prints nothing.
 
 mod alias;
+mod arrays;
 mod by_value;
 mod copy;
 mod dead_code;
 mod dead_stores;
+mod decision;
 mod devirtualise;
 mod driver;
 mod facts;
 mod fast_math;
 mod flow;
+mod forward_copies;
 mod if_convert;
 mod indexed;
 mod inline;
 mod loops;
 mod mem2reg;
+mod merge_slots;
 mod narrow;
+mod occupancy;
 mod pass;
 mod pattern;
 mod pipeline;
 mod rebase;
+mod scalars;
 mod simplify;
 mod sroa;
 mod statistics;
 mod tail_calls;
 mod thread_jumps;
 mod tidy_cfg;
+mod variation;
 
 use std::time::Duration;
 
+pub use decision::{Decision, Reason};
 pub use pass::{Pass, UnknownPass};
 pub use statistics::Statistics;
-use warpsmith_ir::Module;
+use warpsmith_ir::{Module, Placement};
 
 /// How much to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +62,12 @@ pub enum Level {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// Where every indexed array goes if it can; with `None` the cost model decides. The source's own wishes win.
+    pub arrays: Option<Placement>,
+    /// The most shared memory that arrays may take in one block; with `None`, what leaves half the warps resident.
+    pub shared_budget_bytes: Option<u32>,
+    /// The GPU that the cost model has in mind, such as 90 for `sm_90`.
+    pub compute_capability: u32,
     /// Log each function after each pass.
     pub print_after_all: bool,
     /// Log each slot's slices and partitions, and what became of each.
@@ -64,10 +78,12 @@ pub struct Options {
     pub verify_each: bool,
 }
 
-/// What [`Options`] asked to have recorded.
+/// What was recorded on the way.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Log {
+    /// Where each indexed array went. This is always recorded.
+    pub decisions: Vec<Decision>,
     /// Dumps and traces, in the order of the passes.
     pub text: String,
     /// The time that each pass took over all its runs, with the analyses that it asked for, in order of first run.
@@ -84,6 +100,7 @@ impl Log {
 
     fn append(&mut self, later: Self) {
         self.text.push_str(&later.text);
+        self.decisions.extend(later.decisions);
         later.times.into_iter().for_each(|(pass, time)| self.add_time(pass, time));
     }
 }

@@ -40,6 +40,9 @@ passes! {
     Sroa = "sroa", "splits slots into scalars";
     Speculate = "speculate", "frees slots whose addresses meet in a select or a block parameter";
     Rebase = "rebase", "turns merges of pointers into one object into merges of offsets";
+    ForwardCopies = "forward-copies", "reads a copy of unchanging memory from its source";
+    MergeSlots = "merge-slots", "makes one slot of two that an array is moved between";
+    Arrays = "arrays", "puts indexed arrays in registers or shared memory where that pays";
     Mem2Reg = "mem2reg", "turns scalar slots into SSA values";
     Simplify = "simplify", "propagates constants and ranges, numbers values and forwards loads";
     DeadCode = "dce", "removes unused instructions and block parameters";

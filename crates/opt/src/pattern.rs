@@ -1,7 +1,7 @@
 //! Looks at how a value is defined. Every operand comes back with its aliases resolved.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{BinaryOp, CastOp, Def, Flags, Function, IntCond, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, Builder, CastOp, Def, Flags, Function, IntCond, Op, Type, Value};
 
 /// A pointer as `root + terms… + offset`.
 #[derive(Clone, Debug)]
@@ -132,4 +132,20 @@ pub(crate) fn int_of_bytes(bytes: u32) -> Type {
 /// The lowest `bits` bits set, for up to 128 of them.
 pub(crate) fn low_mask(bits: u32) -> u128 {
     !u128::MAX.unbounded_shl(bits)
+}
+
+/// Appends the address that is as far from `root` as `pointer` is from its own root, less `skip` bytes.
+pub(crate) fn offset_like(build: &mut Builder, root: Value, pointer: Value, skip: u32) -> Value {
+    let address = build.func.address_of(pointer);
+    let offset = address.offset.wrapping_sub(skip.into());
+    let keeps_promises = offset >= 0 && address.flags.contains(Flags::IN_BOUNDS | Flags::NO_UNSIGNED_WRAP);
+    let moved = address.terms.iter().rev().fold(root, |moved, &(term, flags)| {
+        let flags = if keeps_promises { flags } else { flags & Flags::NO_UNSIGNED_WRAP };
+        build.flagged(Op::PtrAdd, flags, &[moved, term], Type::PTR)
+    });
+    if keeps_promises || offset == 0 {
+        return build.field(moved, offset as u64);
+    }
+    let offset = build.int(Type::I64, offset.into());
+    build.ptr_add(moved, offset)
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use warpsmith_ir::{FuncId, Module};
 
+use crate::arrays::{OwnShared, place_arrays};
 use crate::driver::Driver;
 use crate::inline::Inliner;
 use crate::pass::{Changed, Pass, Step};
@@ -23,7 +24,7 @@ const MAX_INLINING_ROUNDS: usize = 4;
 const WORTH_THREADS: usize = 4000;
 
 pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> Log {
-    let mut pipeline = Pipeline { module, options, log: Log::default() };
+    let mut pipeline = Pipeline { module, options, level, log: Log::default() };
     if level == Level::O0 {
         return pipeline.log;
     }
@@ -50,17 +51,20 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
     // After unrolling, a callee's accesses through its parameters have constant offsets.
     let changed = pipeline.pass_by_value();
     pipeline.these_functions(changed, unroll);
+    let changed = pipeline.place_arrays();
+    pipeline.these_functions(changed, settle);
     pipeline.each_function(finish);
     pipeline.log
 }
 
 /// Runs the passes as given, each once over the whole module.
 pub(crate) fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Log {
-    let mut pipeline = Pipeline { module, options, log: Log::default() };
+    let mut pipeline = Pipeline { module, options, level: Level::O2, log: Log::default() };
     for &Pass(step) in passes {
         match step {
             Step::Inline => pipeline.bottom_up(|driver, module, inliner| _ = inline(driver, module, inliner)),
             Step::ByValue => _ = pipeline.pass_by_value(),
+            Step::Arrays => _ = pipeline.place_arrays(),
             Step::Sroa => pipeline.each_function(split_as_far_as_possible),
             _ => pipeline.each_function(|driver, module| _ = driver.run(module, step)),
         }
@@ -88,8 +92,9 @@ fn settle(driver: &mut Driver, module: &Module) {
     for _ in 0..MAX_ROUNDS {
         // Promoting a pointer's slot can free the slot that it points to.
         for _ in 0..MAX_ROUNDS {
+            let forwarded = driver.level == Level::O2 && driver.run(module, Step::ForwardCopies);
             driver.run(module, Step::Sroa);
-            if !driver.run(module, Step::Mem2Reg) {
+            if !driver.run(module, Step::Mem2Reg) && !forwarded {
                 break;
             }
         }
@@ -120,6 +125,12 @@ fn unroll(driver: &mut Driver, module: &Module) {
         }
         settle(driver, module);
     }
+    for _ in 0..MAX_ROUNDS {
+        if !driver.run(module, Step::MergeSlots) {
+            break;
+        }
+        driver.run(module, Step::Simplify);
+    }
     driver.reach = Reach::Everything;
     settle(driver, module);
 }
@@ -144,6 +155,7 @@ fn finish(driver: &mut Driver, module: &Module) {
 struct Pipeline<'a> {
     module: &'a mut Module,
     options: &'a Options,
+    level: Level,
     log: Log,
 }
 
@@ -153,7 +165,7 @@ impl Pipeline<'_> {
         let mut inliner = Inliner::new(self.module);
         for id in inliner.graph().bottom_up().to_vec() {
             if self.module.functions[id].has_body() {
-                let mut driver = Driver::new(self.module, id, self.options);
+                let mut driver = Driver::new(self.module, id, self.options, self.level);
                 work(&mut driver, self.module, &inliner);
                 driver.compact();
                 inliner.finish(id, &driver.func);
@@ -172,7 +184,7 @@ impl Pipeline<'_> {
     /// Works in parallel if that pays. The result is the same either way.
     fn these_functions(&mut self, ids: Vec<FuncId>, work: impl Fn(&mut Driver, &Module) + Sync) {
         let mut drivers: Vec<Driver> =
-            ids.into_iter().map(|id| Driver::new(self.module, id, self.options)).collect();
+            ids.into_iter().map(|id| Driver::new(self.module, id, self.options, self.level)).collect();
         let sizes = || drivers.iter().map(|driver| driver.func.inst_count());
         let module = &*self.module;
         let run = |driver: &mut Driver| {
@@ -190,6 +202,27 @@ impl Pipeline<'_> {
     fn put_back(&mut self, driver: Driver) {
         self.log.append(driver.log);
         self.module.functions[driver.id] = driver.func;
+    }
+
+    /// Gives the functions that changed.
+    fn place_arrays(&mut self) -> Vec<FuncId> {
+        let module = &*self.module;
+        let has_slots = |&id: &FuncId| module.functions[id].slots().len() > 0;
+        let mut changed = Vec::new();
+        for id in module.functions.keys().filter(has_slots).collect::<Vec<_>>() {
+            let own = OwnShared::of(self.module, id);
+            let (mut driver, mut decisions) =
+                (Driver::new(self.module, id, self.options, self.level), Vec::new());
+            let limits = (self.options, own);
+            if driver.run_with(self.module, Step::Arrays, |func, module, flow| {
+                place_arrays(func, module, flow, limits, &mut decisions)
+            }) {
+                changed.push(id);
+            }
+            driver.log.decisions = decisions;
+            self.put_back(driver);
+        }
+        changed
     }
 
     /// Gives the functions that changed.

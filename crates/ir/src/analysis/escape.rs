@@ -169,7 +169,8 @@ fn role(func: &Function, inst: Inst, operand: usize) -> Role {
         Op::PtrAdd => Role::Derives(func.result(inst), func.as_const(args[1]).map(|bits| bits as i64)),
         Op::Cast(CastOp::SpaceCast) => Role::Derives(func.result(inst), Some(0)),
         Op::Select => Role::Merges(func.result(inst)),
-        Op::ICmp(_) => Role::Escapes(EscapeKind::Compared),
+        // A wish only holds the slot together until the optimiser has noted it.
+        Op::ICmp(_) | Op::Place(_) => Role::Escapes(EscapeKind::Compared),
         Op::Call(callee) => Role::Escapes(EscapeKind::PassedToCall(Some(callee))),
         Op::CallIndirect => Role::Escapes(EscapeKind::PassedToCall(None)),
         Op::Store(_) | Op::AtomicStore(_) | Op::AtomicUpdate(..) | Op::CompareSwap(_) if operand > 0 => {

@@ -198,7 +198,7 @@ impl<'a> Thread<'a> {
                 0
             }
             Op::Assume if args[0] == 0 => return Err(Fault::Unreachable),
-            Op::Assume | Op::Fence(_) => 0,
+            Op::Assume | Op::Place(_) | Op::Fence(_) => 0,
             Op::Special(register) => self.place.read(register).into(),
             Op::Approx(op) => approximate(op, f32::from_bits(args[0] as u32)).to_bits().into(),
             Op::Cast(CastOp::SpaceCast) => args[0],

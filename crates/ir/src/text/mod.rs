@@ -55,6 +55,7 @@ pub(crate) fn mnemonic(op: Op) -> &'static str {
         Op::Special(_) => "special",
         Op::Call(_) => "call",
         Op::CallIndirect => "call_indirect",
+        Op::Place(_) => "place",
         Op::Assume => "assume",
         Op::LifetimeStart(_) => "lifetime_start",
         Op::LifetimeEnd(_) => "lifetime_end",

@@ -8,8 +8,8 @@ use super::parse::{Names, Parser};
 use crate::verify::{Place, check_function};
 use crate::{
     Access, ApproxOp, AtomicOp, Atomicity, BinaryOp, Block, CastOp, Edge, Flags, FloatCond, Function,
-    IntCond, Linkage, MemoryOrder, Op, OverflowOp, Scope, Slot, SlotData, Special, Symbol, Terminator,
-    Transfer, Type, UnaryOp, Value,
+    IntCond, Linkage, MemoryOrder, Op, OverflowOp, Placement, Scope, Slot, SlotData, Special, Symbol,
+    Terminator, Transfer, Type, UnaryOp, Value,
 };
 
 /// Fills in and verifies `func`. `lines` runs from its header to its closing brace, if it has a body.
@@ -115,6 +115,7 @@ impl<'a> Body<'a, '_> {
             size_bytes: line.number()?,
             align: line.align()?,
             pinned: line.eat_word("pinned"),
+            placement: line.maybe(Placement::from_keyword),
             variable: line.eat_word("variable").then(|| self.parser.variables.take(&mut line)).transpose()?,
             variable_offset: line.number_after("offset")?.unwrap_or(0),
             loc: self.parser.loc(&mut line)?,
@@ -176,6 +177,7 @@ impl<'a> Body<'a, '_> {
             "icmp" => Op::ICmp(line.take("an integer condition", IntCond::from_keyword)?),
             "fcmp" => Op::FCmp(line.take("a float condition", FloatCond::from_keyword)?),
             "special" => Op::Special(line.take("a special register", Special::from_keyword)?),
+            "place" => Op::Place(line.take("a placement", Placement::from_keyword)?),
             "load" => Op::Load(access(line)?),
             "store" => Op::Store(access(line)?),
             "memset" => Op::MemSet(access(line)?),

@@ -228,6 +228,7 @@ impl<'a> Printer<'a> {
         let data = func.slot(slot);
         write!(self.out, "    ${number} = slot {} align {}", data.size_bytes, data.align.bytes())?;
         self.word_if(data.pinned, "pinned")?;
+        data.placement.map_or(Ok(()), |placement| write!(self.out, " {placement}"))?;
         if let Some(variable) = data.variable {
             let variable = self.variable(variable)?;
             write!(self.out, " variable x{variable}")?;
@@ -275,6 +276,7 @@ impl<'a> Printer<'a> {
         match op {
             Op::ICmp(cond) => write!(self.out, " {cond}")?,
             Op::FCmp(cond) => write!(self.out, " {cond}")?,
+            Op::Place(placement) => write!(self.out, " {placement}")?,
             Op::Special(register) => write!(self.out, " {register}")?,
             Op::Call(callee) => write!(self.out, " {}", symbol(&self.module.functions[callee].header.name))?,
             Op::Load(access) | Op::Store(access) | Op::MemSet(access) => {

@@ -84,7 +84,7 @@ impl<'a> Planner<'a> {
         let mut size = 0;
         self.take_edge(shape.preheader, 0);
         for visits in 1..=budget.visits {
-            let (mut has_decided_to_stay, mut goes_round) = (false, false);
+            let (mut has_decided, mut goes_round) = (false, false);
             for &block in loops.blocks(shape.this) {
                 if !std::mem::take(&mut self.reached[block.index()]) {
                     continue;
@@ -102,8 +102,7 @@ impl<'a> Planner<'a> {
                 for (index, edge) in terminator.edges().iter().enumerate() {
                     let leaves = !loops.contains(shape.this, edge.target);
                     if taken.is_some_and(|taken| taken != index) {
-                        has_decided_to_stay |=
-                            leaves && (budget.ends_by_panic || !is_panic(func, edge.target));
+                        has_decided |= budget.ends_by_panic || !is_panic(func, edge.target);
                     } else if edge.target == shape.header {
                         goes_round = true;
                     } else if !leaves && self.flow.cfg.rank(edge.target) > self.flow.cfg.rank(block) {
@@ -115,7 +114,7 @@ impl<'a> Planner<'a> {
             }
             if !goes_round {
                 return (size <= budget.size).then_some(Plan { visits, size });
-            } else if size > budget.size || !has_decided_to_stay {
+            } else if size > budget.size || !has_decided {
                 return None;
             }
             self.take_edge(shape.back_edge.from, shape.back_edge.index as usize);

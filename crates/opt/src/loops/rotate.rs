@@ -6,7 +6,8 @@
 //!     body: …; jump head                     head: branch %c, body, exit
 //! ```
 
-use warpsmith_ir::{EntityRef, Function, Terminator};
+use warpsmith_ir::analysis::{DefUse, Use};
+use warpsmith_ir::{EntityRef, Function, Inst, Terminator};
 
 use super::Shape;
 use crate::copy::{Copier, block_size, is_convergent, isolate_regions, repair_ssa};
@@ -33,6 +34,8 @@ pub(crate) fn rotate_loops(func: &mut Function, flow: &Flow) -> Changed {
     if chosen.is_empty() {
         return Changed::Nothing;
     }
+    let def_use = DefUse::new(func, &flow.cfg);
+    chosen.iter().for_each(|&shape| sink_into_body(func, flow, &def_use, shape));
     let mut is_copied = vec![false; func.block_count()];
     chosen.iter().for_each(|shape| is_copied[shape.header.index()] = true);
     let needs_repair =
@@ -48,4 +51,27 @@ pub(crate) fn rotate_loops(func: &mut Function, flow: &Flow) -> Changed {
         repair_ssa(func);
     }
     Changed::Graph
+}
+
+/// Moves what only the body needs out of the header, or each such value would become a parameter of the body.
+fn sink_into_body(func: &mut Function, flow: &Flow, def_use: &DefUse, shape: Shape) {
+    let mut inside = func
+        .edges(shape.header)
+        .iter()
+        .map(|edge| edge.target)
+        .filter(|&to| flow.loops().contains(shape.this, to));
+    let Some(body) = inside.next().filter(|&body| flow.cfg.preds(body).len() == 1) else { return };
+    let mut sunk: Vec<Inst> = Vec::new();
+    for &inst in func.insts(shape.header).iter().rev() {
+        let is_below = |&user: &Use| {
+            flow.tree.dominates(body, def_use.use_block(user))
+                || matches!(user, Use::Operand(user, _) if sunk.contains(&user))
+        };
+        if func.op(inst).is_pure() && func.results(inst).flat_map(|result| def_use.uses(result)).all(is_below)
+        {
+            sunk.push(inst);
+        }
+    }
+    func.insts_mut(shape.header).retain(|inst| !sunk.contains(inst));
+    func.insts_mut(body).splice(0..0, sunk.into_iter().rev());
 }

@@ -1,13 +1,13 @@
 //! Finds the loops whose unrolling would let a slot go to registers.
 //!
-//! A value is *static* if it becomes a constant once the loops that count in constants are unrolled. This is a guess
-//! that only steers the budget: the unroller proves every trip count for itself.
+//! This is a guess that only steers the budget: the unroller proves every trip count for itself.
 
-use warpsmith_ir::analysis::{Loop, Pointee, SlotUses};
+use warpsmith_ir::analysis::{Pointee, SlotUses};
 use warpsmith_ir::{Block, Def, EntityRef, Function, Module, Op, Value};
 
 use crate::flow::Flow;
 use crate::pattern::Pattern;
+use crate::variation::{Variation, exit_tests, variations};
 
 /// An array of up to this size may go to registers even if some index stays unknown, so each access that becomes
 /// constant is a gain.
@@ -24,7 +24,10 @@ pub(super) fn wanted_loops(func: &Function, module: &Module, flow: &Flow) -> Vec
     if indices.is_empty() {
         return wanted;
     }
-    let is_dynamic = find_dynamic(func, module, flow);
+    let is_dynamic = variations(func, module, flow)
+        .into_iter()
+        .map(|variation| variation != Variation::Static)
+        .collect::<Vec<_>>();
     let mut is_hopeless: Vec<bool> = (func.slots())
         .map(|slot| {
             let data = func.slot(slot);
@@ -52,8 +55,9 @@ pub(super) fn wanted_loops(func: &Function, module: &Module, flow: &Flow) -> Vec
             Def::Result(inst) => pending.extend(func.args(inst)),
             Def::Param(block) => {
                 pending.extend(arguments(func, flow, block, value));
-                if let Some(this) =
-                    headed_by(flow, block).filter(|this| !std::mem::replace(&mut wanted[this.index()], true))
+                if let Some(this) = flow
+                    .loop_headed_by(block)
+                    .filter(|this| !std::mem::replace(&mut wanted[this.index()], true))
                 {
                     pending.extend(exit_tests(func, flow, this));
                 }
@@ -87,10 +91,6 @@ fn slot_indices(func: &Function, flow: &Flow, uses: &SlotUses) -> Vec<(Pointee, 
     indices
 }
 
-fn headed_by(flow: &Flow, block: Block) -> Option<Loop> {
-    flow.loops().innermost(block).filter(|&this| flow.loops().header(this) == block)
-}
-
 fn arguments<'a>(
     func: &'a Function,
     flow: &'a Flow,
@@ -99,48 +99,4 @@ fn arguments<'a>(
 ) -> impl Iterator<Item = Value> + 'a {
     let index = func.params(block).iter().position(|&other| other == param);
     flow.cfg.preds(block).iter().filter_map(move |&pred| Some(func.edge(pred).args[index?]))
-}
-
-/// The conditions under which the loop's own blocks leave it.
-fn exit_tests<'a>(func: &'a Function, flow: &'a Flow, this: Loop) -> impl Iterator<Item = Value> + 'a {
-    let loops = flow.loops();
-    let exits = move |&&block: &&Block| {
-        loops.innermost(block) == Some(this)
-            && func.edges(block).iter().any(|edge| !loops.contains(this, edge.target))
-    };
-    loops.blocks(this).iter().filter(exits).flat_map(|&block| func.terminator(block).operands()).copied()
-}
-
-/// Everything starts static, and is found not to be.
-fn find_dynamic(func: &Function, module: &Module, flow: &Flow) -> Vec<bool> {
-    let mut is_dynamic = vec![false; func.value_count()];
-    func.params(Block::ENTRY).iter().for_each(|param| is_dynamic[param.index()] = true);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in flow.cfg.order() {
-            if let (Some(parent), [_, ..]) = (flow.tree.parent(block), func.params(block)) {
-                let is_control_dynamic = match headed_by(flow, block) {
-                    Some(this) => exit_tests(func, flow, this).all(|test| is_dynamic[test.index()]),
-                    None => func.terminator(parent).operands().iter().any(|test| is_dynamic[test.index()]),
-                };
-                for (index, param) in func.params(block).iter().enumerate() {
-                    let mut args = flow.cfg.preds(block).iter().map(|&pred| func.edge(pred).args[index]);
-                    if !is_dynamic[param.index()]
-                        && (is_control_dynamic || args.any(|arg| is_dynamic[arg.index()]))
-                    {
-                        (is_dynamic[param.index()], changed) = (true, true);
-                    }
-                }
-            }
-            for &inst in func.insts(block) {
-                let (op, args) = (func.op(inst), func.args(inst));
-                let reads_table = || matches!(func.def(func.root_of(args[0])), Def::Global(global) if module.globals[global].constant);
-                let folds = op.is_pure() && !args.is_empty() || matches!(op, Op::Load(_)) && reads_table();
-                if !folds || args.iter().any(|arg| is_dynamic[arg.index()]) {
-                    func.results(inst).for_each(|result| is_dynamic[result.index()] = true);
-                }
-            }
-        }
-    }
-    is_dynamic
 }

@@ -30,6 +30,7 @@ use self::memory::Memory;
 use crate::facts::{Fact, Facts, is_tracked};
 use crate::flow::Flow;
 use crate::pass::Changed;
+use crate::pattern::Pattern;
 
 /// How deep rules may call rules. Real rewrites need half of this; it also ends two rules that undo each other.
 const MAX_NESTING: u32 = 12;
@@ -152,6 +153,14 @@ impl Simplifier<'_> {
                     self.note(Changed::Code);
                 }
             }
+            Op::Place(placement) => match self.func.def(self.func.root_of(self.func.args(inst)[0])) {
+                Def::Slot(slot) => {
+                    self.func.slot_mut(slot).placement = Some(placement);
+                    self.note(Changed::Code);
+                }
+                _ if self.stage == Stage::Inlining => self.keep(inst),
+                _ => self.note(Changed::Code),
+            },
             _ => self.visit_effect(inst),
         }
     }

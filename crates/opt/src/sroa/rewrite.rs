@@ -3,14 +3,15 @@
 use smallvec::SmallVec;
 use warpsmith_ir::analysis::{Pointee, SlotUses};
 use warpsmith_ir::{
-    Access, Align, BinaryOp, Builder, EntityRef, Flags, Function, Inst, Loc, Op, Slot, SlotData, Transfer,
-    Type, Value,
+    Access, Align, BinaryOp, Builder, EntityRef, Function, Inst, Loc, Op, Slot, SlotData, Transfer, Type,
+    Value,
 };
 
 use super::partition::{Fate, Plan};
 use crate::flow::Flow;
 use crate::indexed::IndexedAccesses;
-use crate::pattern::{Pattern, int_of_bytes, low_mask};
+use crate::pattern::{int_of_bytes, low_mask, offset_like};
+use crate::scalars::{as_int, extract, repeat_byte, widen};
 
 /// A partition with its new slot.
 #[derive(Clone, Copy)]
@@ -169,21 +170,7 @@ impl Rewriter<'_> {
         else {
             return Place::Split(&[], 0);
         };
-        let address = build.func.address_of(pointer);
-        let offset = address.offset.wrapping_sub(start.into());
-        let keeps_promises =
-            offset >= 0 && address.flags.contains(Flags::IN_BOUNDS | Flags::NO_UNSIGNED_WRAP);
-        let mut moved = build.func.slot_address(slot);
-        for &(term, flags) in address.terms.iter().rev() {
-            let flags = if keeps_promises { flags } else { flags & Flags::NO_UNSIGNED_WRAP };
-            moved = build.flagged(Op::PtrAdd, flags, &[moved, term], Type::PTR);
-        }
-        if keeps_promises {
-            moved = build.field(moved, offset as u64);
-        } else if offset != 0 {
-            let offset = build.int(Type::I64, offset.into());
-            moved = build.ptr_add(moved, offset);
-        }
+        let moved = offset_like(build, build.func.slot_address(slot), pointer, start);
         Place::Whole(moved, align.min(build.func.slot(slot).align))
     }
 }
@@ -238,30 +225,6 @@ impl Place<'_> {
 
 fn pointer_to(build: &mut Builder, pointer: Value, align: Align, offset: u32) -> (Value, Align) {
     (build.field(pointer, offset.into()), align.at_offset(offset.into()))
-}
-
-fn as_int(build: &mut Builder, value: Value) -> Value {
-    build.reinterpret(value, int_of_bytes(build.func.ty(value).bytes()))
-}
-
-/// The bytes of `value` from `offset` on, as a `ty`.
-fn extract(build: &mut Builder, value: Value, offset: u32, ty: Type) -> Value {
-    if ty.bytes() == build.func.ty(value).bytes() {
-        return build.reinterpret(value, ty);
-    }
-    let mut bits = as_int(build, value);
-    if offset > 0 {
-        bits = build.binary_const(BinaryOp::LShr, bits, (8 * offset).into());
-    }
-    let bits = build.resize(bits, int_of_bytes(ty.bytes()));
-    build.reinterpret(bits, ty)
-}
-
-/// `part`'s bytes at `offset` in an integer of type `wide` that is otherwise zero.
-fn widen(build: &mut Builder, part: Value, offset: u32, wide: Type) -> Value {
-    let bits = as_int(build, part);
-    let bits = build.resize(bits, wide);
-    if offset > 0 { build.binary_const(BinaryOp::Shl, bits, (8 * offset).into()) } else { bits }
 }
 
 fn read(build: &mut Builder, run: Run, ty: Type) -> Value {
@@ -339,14 +302,11 @@ fn fill(build: &mut Builder, to: Place, byte: Value, size_bytes: u32) {
         match run {
             Run::Nowhere => {}
             Run::Scalar(_, held, _) => {
-                const EVERY_BYTE: u128 = u128::MAX / 0xff;
-                let ty = if held.bytes() == size_bytes { held } else { int_of_bytes(size_bytes) };
-                let value = if let Some(bits) = build.func.as_const(byte) {
-                    build.func.constant(ty, bits * EVERY_BYTE)
-                } else {
-                    let wide = build.resize(byte, int_of_bytes(size_bytes));
-                    build.binary_const(BinaryOp::Mul, wide, EVERY_BYTE as i128)
-                };
+                let value = repeat_byte(
+                    build,
+                    byte,
+                    if held.bytes() == size_bytes { held } else { int_of_bytes(size_bytes) },
+                );
                 write(build, run, value);
             }
             Run::Memory(pointer, align, offset) => {

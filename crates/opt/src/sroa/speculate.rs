@@ -14,8 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_ir::analysis::{EscapeKind, SlotUses};
 use warpsmith_ir::{
-    Access, Block, Builder, Def, EntityRef, Function, Inst, IntCond, Module, Op, Terminator, Type, Value,
-    Values,
+    Access, Block, Builder, Def, Function, Inst, IntCond, Module, Op, Terminator, Type, Value, Values,
 };
 
 use crate::flow::Flow;

@@ -1,0 +1,56 @@
+//! The constants of the cost model. None has been fitted to timings yet.
+
+/// What one multiprocessor offers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Machine {
+    shared_kib: u32,
+    max_warps: u32,
+    /// What the driver takes of shared memory for each block.
+    reserved_bytes: u32,
+}
+
+/// By the least compute capability that each holds for. From the table of technical specifications per compute
+/// capability in NVIDIA's CUDA C++ Programming Guide.
+const MACHINES: [(u32, Machine); 8] = [
+    (0, Machine { shared_kib: 96, max_warps: 64, reserved_bytes: 0 }),
+    (75, Machine { shared_kib: 64, max_warps: 32, reserved_bytes: 0 }),
+    (80, Machine { shared_kib: 164, max_warps: 64, reserved_bytes: 1024 }),
+    (86, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024 }),
+    (87, Machine { shared_kib: 164, max_warps: 48, reserved_bytes: 1024 }),
+    (88, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024 }),
+    (90, Machine { shared_kib: 228, max_warps: 64, reserved_bytes: 1024 }),
+    (110, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024 }),
+];
+
+/// The most shared memory that a kernel may declare, on every architecture. Same source.
+pub(super) const MAX_STATIC_SHARED_BYTES: u32 = 48 * 1024;
+
+pub(super) const WARP_LANES: u32 = 32;
+
+/// One transaction of local or shared memory, in instructions. The simulator's cost model has the same figure.
+pub(super) const TRANSACTION: f32 = 2.0;
+
+/// How many lanes are taken to be active at an access whose index differs between them: such code usually diverges.
+pub(super) const ACTIVE_LANES: f32 = 16.0;
+
+/// How often a loop is taken to run.
+pub(super) const LOOP_TRIPS: f32 = 8.0;
+
+/// How many registers arrays may take in one function. Ordinary kernels need 24 to 40 of their own, and at 64 half
+/// of a multiprocessor's warps still fit.
+pub(super) const ARRAY_REGISTERS: u32 = 24;
+
+/// The most that an array takes even when the user asks for registers: a thread has 255.
+pub(super) const FORCED_ARRAY_REGISTERS: u32 = 128;
+
+impl Machine {
+    pub(super) fn of(compute_capability: u32) -> Self {
+        MACHINES[MACHINES.partition_point(|&(least, _)| least <= compute_capability) - 1].1
+    }
+
+    /// The shared memory that a block of this many threads may use while half of the warps stay resident.
+    pub(super) fn shared_bytes_at_half_occupancy(self, threads: u32) -> u32 {
+        let blocks = (self.max_warps / 2).div_ceil(threads.div_ceil(WARP_LANES));
+        (self.shared_kib * 1024 / blocks).saturating_sub(self.reserved_bytes)
+    }
+}
