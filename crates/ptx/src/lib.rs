@@ -16,6 +16,7 @@ mod text;
 
 mod abi;
 mod arch;
+mod decisions;
 mod error;
 mod frame;
 mod globals;
@@ -34,8 +35,10 @@ use warpsmith_ir::analysis::{CallGraph, Cfg};
 use warpsmith_ir::{EntityRef, FuncId, Global, Module, Space, Symbol};
 
 pub use arch::{Arch, UnknownArch};
+pub use decisions::{ArrayDecision, MovedArray, Remedy};
 pub use error::{Error, ErrorKind};
 pub use locals::{Callee, Cause, KernelLocals, LocalSlot, Place, Trace};
+pub use warpsmith_ir::{Origin, Placement};
 
 use frame::Frame;
 use machine::{Address, Op};
@@ -51,6 +54,8 @@ pub struct Options {
     pub arch: Arch,
     /// Adds `.file` and `.loc` directives. The instructions stay the same.
     pub line_info: bool,
+    /// What the optimiser decided about indexed arrays, to be listed with the slots.
+    pub decisions: Vec<ArrayDecision>,
 }
 
 /// A compiled module.

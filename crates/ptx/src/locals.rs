@@ -4,6 +4,8 @@ use std::fmt;
 
 use warpsmith_ir::{Loc, Origin, Position, SourceMap};
 
+use crate::{MovedArray, Remedy};
+
 /// What one kernel keeps in `.local`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -19,6 +21,8 @@ pub struct KernelLocals {
     pub recursive: bool,
     /// The slots of the kernel, then those of every function that it may call.
     pub slots: Vec<LocalSlot>,
+    /// The indexed arrays of those functions that the optimiser kept out of `.local`.
+    pub moved: Vec<MovedArray>,
 }
 
 /// One slot in `.local`.
@@ -49,6 +53,10 @@ pub struct LocalSlot {
     pub cause_trace: Trace,
     /// The function that the address is passed to, if the cause is a direct call.
     pub callee: Option<Callee>,
+    /// Why the optimiser left it here, if it is an array that it could have moved.
+    pub reason: Option<String>,
+    /// What would let the optimiser move it.
+    pub remedy: Option<Remedy>,
 }
 
 /// A function that receives a slot's address.
@@ -57,6 +65,8 @@ pub struct LocalSlot {
 pub struct Callee {
     /// Its name in the source, or else its symbol.
     pub name: String,
+    /// Whose code it is, if that is known.
+    pub origin: Option<Origin>,
     /// It is marked `#[inline(never)]`.
     pub never_inline: bool,
     /// It has no body in this module.
@@ -153,11 +163,11 @@ impl fmt::Display for Place {
     }
 }
 
-/// A place with the calls that it was inlined through.
+/// A place with the calls that lead there: those inlined, and others as far as it takes to reach the user's code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Trace {
-    /// The code's own place, then that of each inlined call, outward. Empty without debug information.
+    /// The code's own place, then that of each call, outward. Empty without debug information.
     pub frames: Vec<Place>,
 }
 

@@ -26,14 +26,26 @@ impl Piece for char {
 }
 
 impl Piece for u64 {
-    fn append_to(mut self, out: &mut String) {
-        let (mut digits, mut count) = ([0; 20], 0);
-        while count == 0 || self > 0 {
-            digits[count] = (self % 10) as u8;
-            (self, count) = (self / 10, count + 1);
+    #[inline]
+    fn append_to(self, out: &mut String) {
+        // The mask shows the compiler that each digit is one byte. Most numbers are registers, and short.
+        let digit = |number: u64| char::from(b'0' + ((number % 10) as u8 & 15));
+        if self >= 1000 {
+            append_long(self / 1000, out);
         }
-        digits[..count].iter().rev().for_each(|digit| out.push(char::from(b'0' + (digit & 15))));
+        if self >= 100 {
+            out.push(digit(self / 100));
+        }
+        if self >= 10 {
+            out.push(digit(self / 10));
+        }
+        out.push(digit(self));
     }
+}
+
+#[inline(never)]
+fn append_long(number: u64, out: &mut String) {
+    number.append_to(out);
 }
 
 impl Piece for u32 {

@@ -1,6 +1,6 @@
 //! What the report says of each cause, and what it suggests.
 
-use warpsmith_ptx::Cause;
+use warpsmith_ptx::{Cause, Origin, Placement, Remedy};
 
 use crate::entry::Entry;
 
@@ -37,7 +37,33 @@ pub(crate) fn reason(entry: &Entry) -> String {
 /// What to change so that the variable leaves local memory.
 pub(crate) fn help(entry: &Entry) -> String {
     let name = entry.variable;
+    let is_foreign = |origin| origin != Origin::User;
+    let owner = entry.slot.declaration.frames.first().filter(|place| is_foreign(place.origin));
     match (entry.cause(), &entry.slot.callee) {
+        (Cause::DynamicIndex, _)
+            if let Some(remedy) = entry.slot.remedy
+                && let Some(help) = remedy_help(entry, remedy, owner.is_none()) =>
+        {
+            help
+        }
+        (cause, _)
+            if let Some(owner) = owner
+                && !matches!(cause, Cause::NotOptimised | Cause::Pinned) =>
+        {
+            let function = owner.function.as_ref().unwrap_or(&entry.slot.function);
+            format!(
+                "`{name}` belongs to `{function}`, which is not your code; replace the call that leads there, or accept the cost"
+            )
+        }
+        (_, Some(callee))
+            if callee.origin.is_some_and(is_foreign)
+                && (callee.never_inline || entry.cause() == Cause::Recursion) =>
+        {
+            format!(
+                "`{}` is not your code and cannot be inlined; replace the call with a loop of your own over `{name}`",
+                callee.name
+            )
+        }
         (Cause::Recursion, _) => {
             format!("pass `{name}` by value and return the new value, or turn the recursion into a loop")
         }
@@ -86,5 +112,35 @@ pub(crate) fn help(entry: &Entry) -> String {
             "this build is a baseline for measurement; an ordinary one does not pin variables".into()
         }
         _ => "build with -O1 or above, which promotes variables like this one to registers".into(),
+    }
+}
+
+/// `is_own` says that the user can change the variable and its function.
+fn remedy_help(entry: &Entry, remedy: Remedy, is_own: bool) -> Option<String> {
+    let name = entry.variable;
+    Some(match remedy {
+        Remedy::BoundThreads => format!(
+            "bound the block size with `#[kernel(max_threads = N)]`, so that `{name}` can go to shared memory"
+        ),
+        Remedy::GiveBudget => {
+            format!("say with `--shared-budget BYTES` how much shared memory is free for `{name}`")
+        }
+        Remedy::Shrink(bytes @ 1..) if is_own => format!(
+            "shrink `{name}` to at most {bytes} bytes, or raise `--shared-budget`, so that it fits shared memory"
+        ),
+        Remedy::Inline if is_own => format!(
+            "mark the function that declares `{name}` `#[inline(always)]`, so that it can go to shared memory"
+        ),
+        _ => return None,
+    })
+}
+
+/// Where an array went, as JSON has it and in words.
+pub(crate) fn home(placement: Option<Placement>) -> (&'static str, &'static str) {
+    match placement {
+        Some(Placement::Registers) => ("registers", "registers"),
+        Some(Placement::Shared) => ("shared", "shared memory"),
+        Some(_) => ("local", "local memory"),
+        None => ("global", "global memory"),
     }
 }

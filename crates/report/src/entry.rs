@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use warpsmith_ptx::{Cause, KernelLocals, LocalSlot, Place};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Kernel<'a> {
     pub(crate) locals: &'a KernelLocals,
     pub(crate) entries: Vec<Entry<'a>>,
 }
 
 /// One variable of one kernel.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Entry<'a> {
     /// The smallest field that holds all its slots.
     pub(crate) variable: &'a str,
@@ -95,7 +95,7 @@ impl<'a> Entry<'a> {
         self.slot.cause_trace.user_place()
     }
 
-    /// The inlined calls from the user's line down to the code that is the cause.
+    /// The calls from the user's line down to the code that is the cause.
     pub(crate) fn inlined_through(&self) -> impl Iterator<Item = &'a Place> {
         let frames = &self.slot.cause_trace.frames;
         let shown = frames.iter().position(|place| Some(place) == self.cause_place());

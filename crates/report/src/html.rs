@@ -55,6 +55,9 @@ fn article(entry: &Entry, sources: &mut Sources) -> String {
         Some(place) => figure(&cause, place, sources.expression(place)),
         None => format!("<p>{cause}</p>\n"),
     };
+    if let Some(reason) = &entry.slot.reason {
+        html += &format!("<p>It stays there because {}.</p>\n", prose(reason));
+    }
     for place in entry.inlined_through() {
         let function = escape(place.function.as_deref().unwrap_or("a call"));
         html += &format!(

@@ -38,6 +38,22 @@ pub(crate) fn summary(kernels: &[Kernel]) -> String {
         .collect()
 }
 
+pub(crate) fn moved(kernels: &[Kernel]) -> String {
+    let mut out = String::new();
+    for kernel in kernels {
+        for array in &kernel.locals.moved {
+            let place = array.declaration.user_place().map(|place| format!("{place}: ")).unwrap_or_default();
+            let (name, bytes, home) = (&array.variable, array.size_bytes, advice::home(array.placement).1);
+            out += &printable(&format!(
+                "{place}`{name}` ({bytes} bytes) of kernel `{}` is in {home} because {}",
+                kernel.locals.name, array.reason
+            ));
+            out.push('\n');
+        }
+    }
+    out
+}
+
 /// Escapes control characters, which a terminal would obey.
 fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
@@ -55,9 +71,10 @@ fn diagnostic(kernel: &Kernel, entry: &Entry, severity: Severity, sources: &mut 
     let note = |text: String| Level::NOTE.message(printable(&text));
     let mut group =
         Group::with_title(level.primary_title(printable(&entry.title())).id(entry.cause().keyword()));
-    let declared = entry
-        .type_name
-        .map_or_else(|| "declared here".into(), |name| format!("declared here, of type `{name}`"));
+    let is_own = entry.slot.declaration.frames.first() == entry.declaration();
+    let declared = if is_own { "declared here" } else { "declared in a function called here" };
+    let declared =
+        entry.type_name.map_or_else(|| declared.into(), |name| format!("{declared}, of type `{name}`"));
     let declaration =
         entry.declaration().map(|place| (place, sources.declaration(place, &entry.slot.root_variable)));
     let cause = entry.cause_place().map(|place| (place, sources.expression(place)));
@@ -96,6 +113,7 @@ fn diagnostic(kernel: &Kernel, entry: &Entry, severity: Severity, sources: &mut 
     };
     group
         .elements(chain.map(note))
+        .elements(entry.slot.reason.as_ref().map(|reason| note(format!("it stays there because {reason}"))))
         .element(note(home))
         .element(Level::HELP.message(printable(&advice::help(entry))))
 }

@@ -1,12 +1,12 @@
 //! The report as JSON. Within a version, fields are only ever added.
 
 use serde::Serialize;
-use warpsmith_ptx::Place;
+use warpsmith_ptx::{MovedArray, Place};
 
 use crate::advice;
 use crate::entry::{Entry, Kernel};
 
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -20,6 +20,17 @@ struct KernelRecord<'a> {
     local_bytes: u64,
     recursive: bool,
     slots: Vec<SlotRecord<'a>>,
+    moved: Vec<MovedRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct MovedRecord<'a> {
+    variable: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    bytes: u32,
+    to: &'static str,
+    reason: &'a str,
 }
 
 #[derive(Serialize)]
@@ -38,6 +49,7 @@ struct SlotRecord<'a> {
     cause_column: Option<u32>,
     inlined_through: Vec<CallRecord<'a>>,
     message: String,
+    reason: Option<&'a str>,
     help: String,
     pieces: Vec<PieceRecord<'a>>,
 }
@@ -65,12 +77,25 @@ pub(crate) fn render(kernels: &[Kernel]) -> String {
         local_bytes: locals.local_bytes,
         recursive: locals.recursive,
         slots: entries.iter().map(slot_record).collect(),
+        moved: locals.moved.iter().map(moved_record).collect(),
     });
     pretty(&Document { version: VERSION, kernels: kernels.collect() })
 }
 
 pub(crate) fn pretty(document: &impl Serialize) -> String {
     serde_json::to_string_pretty(document).expect("every key is a string") + "\n"
+}
+
+fn moved_record(array: &MovedArray) -> MovedRecord<'_> {
+    let place = array.declaration.user_place();
+    MovedRecord {
+        variable: &array.variable,
+        file: place.map(|place| place.file.as_str()),
+        line: place.map(|place| place.line),
+        bytes: array.size_bytes,
+        to: advice::home(array.placement).0,
+        reason: &array.reason,
+    }
 }
 
 fn slot_record<'a>(entry: &Entry<'a>) -> SlotRecord<'a> {
@@ -105,6 +130,7 @@ fn slot_record<'a>(entry: &Entry<'a>) -> SlotRecord<'a> {
             })
             .collect(),
         message: advice::reason(entry),
+        reason: entry.slot.reason.as_deref(),
         help: advice::help(entry),
         pieces: pieces.collect(),
     }

@@ -6,7 +6,9 @@
 //! nothing of how the slots came to be.
 
 mod advice;
+mod baseline;
 mod entry;
+mod explain;
 mod html;
 mod human;
 mod json;
@@ -14,6 +16,9 @@ mod quote;
 mod sarif;
 
 use warpsmith_ptx::KernelLocals;
+
+pub use baseline::BaselineError;
+pub use explain::{explain, explained_causes};
 
 use entry::Kernel;
 
@@ -32,6 +37,30 @@ impl<'a> Report<'a> {
     /// Is nothing in local memory?
     pub fn is_empty(&self) -> bool {
         self.kernels.iter().all(|kernel| kernel.entries.is_empty())
+    }
+
+    /// The part of the report on kernels with more than `max_bytes` of local memory.
+    #[must_use]
+    pub fn exceeding(&self, max_bytes: u64) -> Self {
+        Self {
+            kernels: self
+                .kernels
+                .iter()
+                .filter(|kernel| kernel.locals.local_bytes > max_bytes)
+                .cloned()
+                .collect(),
+        }
+    }
+
+    /// The part of the report that is new or has grown since `baseline`, which is the [`json`](Self::json) of an
+    /// earlier one. Variables are matched by kernel and name, so moving code changes nothing.
+    pub fn beyond(&self, baseline: &str) -> Result<Self, BaselineError> {
+        Ok(Self { kernels: baseline::regressions(&self.kernels, baseline)? })
+    }
+
+    /// A line for each indexed array that was kept out of local memory, with where it went and why.
+    pub fn moved(&self) -> String {
+        human::moved(&self.kernels)
     }
 
     /// A warning in rustc's style for each entry, with ANSI colours if asked; nothing if there is no entry.

@@ -1,7 +1,7 @@
 //! Reports on small modules, in every format.
 
 use serde_json::{Value, json};
-use warpsmith_ptx::{KernelLocals, Options, emit};
+use warpsmith_ptx::{ArrayDecision, KernelLocals, Options, Placement, Remedy, emit};
 use warpsmith_report::Report;
 
 fn locals(text: &str) -> Vec<KernelLocals> {
@@ -204,4 +204,87 @@ fn a_kernel_has_its_callees_slots_and_the_bytes_of_its_deepest_chain() {
     let clean = Report::new(&kernels[1..]);
     assert!(clean.is_empty() && clean.warnings(true).is_empty() && !Report::new(&kernels).is_empty());
     assert_eq!(clean.human(false), "kernel `clean`: nothing in local memory\n");
+}
+
+#[test]
+fn a_librarys_variable_is_shown_at_the_users_call() {
+    let kernels = locals(
+        r#"wir 1
+        func @sort(%i: i64) inline_never !2 {
+            $0 = slot 64 align 4 variable x0 !2
+        b0:
+            memset align 4 $0, i8 0, %i !2
+            return
+        }
+        kernel @k(%i: i64) {
+        b0:
+            call @sort %i !1
+            return
+        }
+        file f0 = "mine.rs" user
+        file f1 = "core/sort.rs" library
+        !1 = f0:8:5 "k"
+        !2 = f1:300:9 "sort"
+        variable x0 = "scratch""#,
+    );
+    let slot = &parsed(Report::new(&kernels).json())["kernels"][0]["slots"][0];
+    let fields = [&slot["file"], &slot["line"], &slot["cause_line"], &slot["inlined_through"][0]["line"]];
+    assert_eq!(json!(fields), json!(["mine.rs", 8, 8, 300]));
+    assert!(slot["help"].as_str().unwrap().starts_with("`scratch` belongs to `sort`"));
+}
+
+fn sized(slots: &[(&str, u32)]) -> Vec<KernelLocals> {
+    let (mut declared, mut stores, mut variables) = (String::new(), String::new(), String::new());
+    for (index, (name, bytes)) in slots.iter().enumerate() {
+        declared += &format!("${index} = slot {bytes} align 4 variable x{index}\n");
+        stores += &format!("store align 4 ${index}, i32 0\n");
+        variables += &format!("variable x{index} = {name:?}\n");
+    }
+    locals(&format!("wir 1\nkernel @k() {{\n{declared}b0:\n{stores}return\n}}\n{variables}"))
+}
+
+#[test]
+fn a_baseline_leaves_only_what_is_new_or_has_grown() {
+    let baseline = Report::new(&sized(&[("same", 8), ("grown", 8), ("shrunk", 8), ("gone", 400)])).json();
+    let kernels = sized(&[("same", 8), ("grown", 12), ("shrunk", 4), ("new", 4)]);
+    let report = Report::new(&kernels);
+    let slots = &parsed(report.beyond(&baseline).unwrap().json())["kernels"][0]["slots"];
+    assert_eq!(json!([slots[0]["variable"], slots[1]["variable"], slots[2]]), json!(["grown", "new", null]));
+    assert!(report.beyond(&report.json()).unwrap().is_empty());
+    assert!(report.beyond(r#"{"version": 2}"#).unwrap_err().to_string().contains("its version is 2"));
+    assert!(report.beyond("{\n[").unwrap_err().to_string().contains("line 2"));
+}
+
+#[test]
+fn a_limit_leaves_only_the_kernels_above_it() {
+    let kernels = sized(&[("a", 8), ("b", 8)]);
+    assert!(
+        Report::new(&kernels).exceeding(16).is_empty() && !Report::new(&kernels).exceeding(15).is_empty()
+    );
+}
+
+#[test]
+fn the_optimisers_decisions_reach_the_report() {
+    let text = "wir 1\nkernel @k(%n: i64) {\n$0 = slot 800 align 4 variable x0\n$1 = slot 16 align 4 variable x1\nb0:
+        memset align 4 $0, i8 0, %n\nreturn\n}\nvariable x0 = \"large\"\nvariable x1 = \"small\"";
+    let module: warpsmith_ir::Module = text.parse().unwrap();
+    let (func, mut options) = (module.functions.values().next().unwrap(), Options::default());
+    for (slot, placement) in func.slots().zip([Placement::Local, Placement::Registers]) {
+        options.decisions.push(ArrayDecision::new(
+            "k".into(),
+            *func.slot(slot),
+            Some(placement),
+            format!("of {placement}"),
+        ));
+    }
+    options.decisions[0].remedy = Some(Remedy::Shrink(96));
+    let kernels = emit(&module, &options).unwrap().kernels;
+    let (report, text) = (Report::new(&kernels), Report::new(&kernels).warnings(false));
+    assert!(
+        text.contains("it stays there because of local")
+            && text.contains("shrink `large` to at most 96 bytes"),
+        "{text}"
+    );
+    assert_eq!(report.moved(), "`small` (16 bytes) of kernel `k` is in registers because of registers\n");
+    assert_eq!(parsed(report.json())["kernels"][0]["moved"][0]["to"], "registers");
 }

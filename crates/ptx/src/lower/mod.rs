@@ -263,7 +263,7 @@ impl Lowering<'_> {
             ir::Op::Barrier => _ = self.b.emit(Op::Barrier, Class::Void, &[]),
             ir::Op::Call(callee) => self.call(inst, Some(callee)),
             ir::Op::CallIndirect => self.call(inst, None),
-            ir::Op::Assume | ir::Op::LifetimeStart(_) | ir::Op::LifetimeEnd(_) => {}
+            ir::Op::Assume | ir::Op::Place(_) | ir::Op::LifetimeStart(_) | ir::Op::LifetimeEnd(_) => {}
             op => unreachable!("every operation has a lowering, but {op:?} has none"),
         }
     }

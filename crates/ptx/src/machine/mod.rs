@@ -77,14 +77,17 @@ pub(crate) struct NodeData {
 }
 
 impl NodeData {
+    #[inline]
     pub(crate) fn inputs(&self) -> &[Node] {
         &self.operands[..self.operands.len() - self.output_count as usize]
     }
 
+    #[inline]
     pub(crate) fn outputs(&self) -> &[Node] {
         &self.operands[self.operands.len() - self.output_count as usize..]
     }
 
+    #[inline]
     pub(crate) fn is_live(&self) -> bool {
         self.uses > 0 || self.op.must_stay()
     }
@@ -192,6 +195,7 @@ pub(crate) struct Code {
 
 impl Code {
     /// Adds a node that is in no schedule yet.
+    #[inline]
     pub(crate) fn push(&mut self, op: Op, class: Class, inputs: &[Node], block: Label, loc: Loc) -> Node {
         let (operands, bits) = (Nodes::from_slice(inputs), Bits::unknown(class));
         self.nodes.push(NodeData { op, class, operands, output_count: 0, bits, block, loc, uses: 0 });
@@ -204,30 +208,35 @@ impl Code {
         node
     }
 
+    #[inline]
     pub(crate) fn as_const(&self, node: Node) -> Option<u64> {
         let data = &self[node];
         matches!(data.op, Op::Const).then_some(data.bits.possible)
     }
 
     /// The two inputs of `node`, if it is an `op`.
+    #[inline]
     pub(crate) fn as_pair(&self, node: Node, op: Op) -> Option<(Node, Node)> {
         let data = &self[node];
         (data.op == op).then(|| (data.operands[0], data.operands[1]))
     }
 
     /// The first input and the constant second one of `node`, if it is such an `op`.
+    #[inline]
     pub(crate) fn as_with_const(&self, node: Node, op: Op) -> Option<(Node, u64)> {
         let (left, right) = self.as_pair(node, op)?;
         Some((left, self.as_const(right)?))
     }
 
     /// A predicate without its negation, and whether it had one.
+    #[inline]
     pub(crate) fn strip_not(&self, pred: Node) -> (Node, bool) {
         self.as_with_const(pred, Op::Xor).map_or((pred, false), |(inner, _)| (inner, true))
     }
 
     /// The symbol that an instruction can name in place of its first input: the base of an access, or of a constant
     /// offset.
+    #[inline]
     pub(crate) fn symbolic_base(&self, node: Node) -> Option<Address> {
         let data = &self[node];
         let takes_symbol = match data.op {

@@ -1,0 +1,72 @@
+//! Compares a report with the JSON of an earlier one.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use crate::entry::Kernel;
+use crate::json::VERSION;
+
+/// Text that cannot serve as a baseline.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("not a report that `warpsmith report --format json` wrote: {0}")]
+pub struct BaselineError(String);
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+#[derive(Deserialize)]
+struct Baseline {
+    kernels: Vec<KernelRecord>,
+}
+
+#[derive(Deserialize)]
+struct KernelRecord {
+    name: String,
+    slots: Vec<SlotRecord>,
+}
+
+#[derive(Deserialize)]
+struct SlotRecord {
+    variable: String,
+    bytes: u64,
+    #[serde(default)]
+    temporary: bool,
+}
+
+/// The names of temporaries change with any edit, so those of one kernel count as one variable.
+fn key(variable: &str, temporary: bool) -> Option<&str> {
+    (!temporary).then_some(variable)
+}
+
+/// The kernels with only those entries whose name has more bytes than it had.
+pub(crate) fn regressions<'a>(kernels: &[Kernel<'a>], text: &str) -> Result<Vec<Kernel<'a>>, BaselineError> {
+    let (text, malformed) =
+        (text.trim_start_matches('\u{feff}'), |error: serde_json::Error| BaselineError(error.to_string()));
+    let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
+    if version != VERSION {
+        return Err(BaselineError(format!("its version is {version}, and this release reads {VERSION}")));
+    }
+    let baseline: Baseline = serde_json::from_str(text).map_err(malformed)?;
+    let mut growth: HashMap<(&str, Option<&str>), i128> = HashMap::new();
+    for kernel in &baseline.kernels {
+        for slot in &kernel.slots {
+            *growth.entry((&kernel.name, key(&slot.variable, slot.temporary))).or_default() -=
+                i128::from(slot.bytes);
+        }
+    }
+    for kernel in kernels {
+        for entry in &kernel.entries {
+            *growth.entry((&kernel.locals.name, key(entry.variable, entry.slot.temporary))).or_default() +=
+                i128::from(entry.bytes);
+        }
+    }
+    let mut grown = kernels.to_vec();
+    for Kernel { locals, entries } in &mut grown {
+        entries
+            .retain(|entry| growth[&(locals.name.as_str(), key(entry.variable, entry.slot.temporary))] > 0);
+    }
+    Ok(grown)
+}
