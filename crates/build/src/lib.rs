@@ -24,6 +24,7 @@ pub use error::Error;
 pub use obstacle::Obstacle;
 pub use program::Program;
 use std::path::{Path, PathBuf};
+pub use warpsmith_ir::Placement;
 pub use warpsmith_opt::Level;
 pub use warpsmith_ptx::{Arch, KernelLocals};
 
@@ -35,6 +36,10 @@ pub struct Options {
     pub level: Level,
     /// The oldest GPU that is to run the PTX.
     pub arch: Arch,
+    /// Where every array that is indexed at run time goes if it can; with `None` a cost model decides.
+    pub arrays: Option<Placement>,
+    /// The most shared memory that such arrays may take in one block; with `None` the optimiser chooses.
+    pub shared_budget_bytes: Option<u32>,
     /// Allows fused and approximate float instructions in every kernel.
     pub fast_math: bool,
     /// Puts source positions in the PTX.
@@ -60,7 +65,8 @@ pub struct Output {
     pub ptx: String,
     /// What each kernel keeps in `.local`.
     pub kernels: Vec<KernelLocals>,
-    /// rustc's warnings, as it printed them.
+
+    /// Warnings about the input, rustc's among them, ready to print.
     pub messages: String,
 }
 

@@ -6,6 +6,8 @@ use std::fs;
 use std::path::Path;
 use warpsmith_ir::{Module, Symbol};
 use warpsmith_llvm::{Source, Unsupported};
+use warpsmith_opt::{Log, Pass, Reason};
+use warpsmith_ptx::{ArrayDecision, Remedy};
 
 /// A module on its way to PTX.
 #[derive(Clone, Debug)]
@@ -13,10 +15,11 @@ use warpsmith_llvm::{Source, Unsupported};
 pub struct Program {
     /// The IR, with the routines that it needs of the runtime.
     pub module: Module,
-    /// rustc's warnings, as it printed them.
+    /// Warnings about the input, rustc's among them, ready to print.
     pub messages: String,
     options: Options,
     rules: Rules,
+    decisions: Vec<ArrayDecision>,
 }
 
 impl Program {
@@ -36,7 +39,15 @@ impl Program {
             Some("ll" | "bc") => {
                 let text = fs::read(input).map_err(Error::reading(input))?;
                 let modules = vec![(input.display().to_string(), text)];
-                return Self::from_llvm(rust::Compiled { modules, ..Default::default() }, false, options);
+                let mut program =
+                    Self::from_llvm(rust::Compiled { modules, ..Default::default() }, false, options)?;
+                if reach::exports(&program.module).next().is_none() {
+                    program.messages = format!(
+                        "warning: {} defines nothing with external linkage, so the result is empty\n",
+                        input.display()
+                    );
+                }
+                return Ok(program);
             }
             Some("wir") => return Self::from_text(input, options),
             _ => return Err(Error::UnknownInput(input.to_owned())),
@@ -90,13 +101,49 @@ impl Program {
         let module = runtime::link(module, &mut unsupported)?;
         let mut rules = Rules::default();
         rules.add(&module, unsupported);
-        Ok(Self { module, messages: String::new(), options: options.clone(), rules })
+        Ok(Self { module, messages: String::new(), options: options.clone(), rules, decisions: Vec::new() })
     }
 
-    /// Runs the passes of the level that the options give, then [`check`](Self::check)s the result.
-    pub fn optimise(&mut self, passes: &warpsmith_opt::Options) -> Result<warpsmith_opt::Log, Error> {
-        let log = warpsmith_opt::optimise(&mut self.module, self.options.level, passes);
+    /// Runs the passes of the build's level, then [`check`](Self::check)s the result.
+    /// `recording` says what to log; how to place arrays comes from the build's options.
+    pub fn optimise(&mut self, recording: &warpsmith_opt::Options) -> Result<Log, Error> {
+        let options = self.pass_options(recording);
+        let log = warpsmith_opt::optimise(&mut self.module, self.options.level, &options);
+        self.note_decisions(&log);
         self.check().map(|()| log)
+    }
+
+    /// Runs just these passes, in order.
+    pub fn run_passes(&mut self, passes: &[Pass], recording: &warpsmith_opt::Options) -> Log {
+        let options = self.pass_options(recording);
+        let log = warpsmith_opt::run_passes(&mut self.module, passes, &options);
+        self.note_decisions(&log);
+        log
+    }
+
+    fn pass_options(&self, recording: &warpsmith_opt::Options) -> warpsmith_opt::Options {
+        let mut options = recording.clone();
+        (options.arrays, options.shared_budget_bytes) =
+            (self.options.arrays, self.options.shared_budget_bytes);
+        let digits = self.options.arch.name().trim_matches(|c: char| !c.is_ascii_digit());
+        options.compute_capability = digits.parse().expect("an architecture's name holds its number");
+        options
+    }
+
+    /// Keeps the optimiser's reasons for the report, which the back end writes without knowing the optimiser.
+    fn note_decisions(&mut self, log: &Log) {
+        for made in &log.decisions {
+            let mut decision =
+                ArrayDecision::new(made.function.clone(), made.slot, made.placement, made.reason.to_string());
+            decision.remedy = match made.reason {
+                Reason::NoThreadBound => Some(Remedy::BoundThreads),
+                Reason::TooLarge { free_bytes } => Some(Remedy::Shrink(free_bytes)),
+                Reason::NotInKernel => Some(Remedy::Inline),
+                Reason::DynamicShared => Some(Remedy::GiveBudget),
+                _ => None,
+            };
+            self.decisions.push(decision);
+        }
     }
 
     /// Fails if a kernel can reach something that cannot run on a GPU.
@@ -109,7 +156,7 @@ impl Program {
             for func in copy.functions.values_mut() {
                 func.slots().for_each(|slot| func.slot_mut(slot).pinned = false);
             }
-            warpsmith_opt::optimise(&mut copy, Level::O2, &warpsmith_opt::Options::default());
+            warpsmith_opt::optimise(&mut copy, Level::O2, &self.pass_options(&Default::default()));
             if let Some(obstacle) = self.rules.find(&copy) {
                 return Err(obstacle.into());
             }
@@ -122,6 +169,7 @@ impl Program {
     pub fn emit(&self) -> Result<Output, Error> {
         let mut options = warpsmith_ptx::Options::default();
         (options.arch, options.line_info) = (self.options.arch, self.options.line_info);
+        options.decisions = self.decisions.clone();
         let warpsmith_ptx::Output { ptx, kernels, .. } = warpsmith_ptx::emit(&self.module, &options)?;
         Ok(Output { ptx, kernels, messages: self.messages.clone() })
     }

@@ -1,19 +1,29 @@
 //! `warpsmith build`, `report` and `opt`.
 
+use crate::locals::Limits;
 use crate::{Failure, output};
 use clap::{Args, ValueEnum};
 use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use warpsmith_build::{Arch, Level, Options, Output, Program};
+use warpsmith_build::{Arch, Level, Options, Output, Placement, Program};
 use warpsmith_opt::{Log, Pass, Statistics};
 
 const INPUT_HELP: &str = "A .rs file, a crate's folder, LLVM IR text (.ll) or warpsmith's IR (.wir)";
 
-/// What the source means.
+/// The choices that shape the IR.
 #[derive(Args)]
-struct Meaning {
+struct Choices {
+    /// The oldest GPU that is to run the PTX
+    #[arg(long, default_value = "sm_75")]
+    arch: Arch,
+    /// Where arrays that are indexed at run time go, if they can
+    #[arg(long, value_enum, default_value = "auto")]
+    arrays: Arrays,
+    /// The most shared memory that such arrays may take in one block
+    #[arg(long, value_name = "BYTES")]
+    shared_budget: Option<u32>,
     /// Allow fused and approximate float instructions in every kernel
     #[arg(long)]
     fast_math: bool,
@@ -23,6 +33,15 @@ struct Meaning {
     /// Keep the variables that the source names in .local, as a baseline for measurements
     #[arg(long)]
     pin_variables: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Arrays {
+    /// Wherever a cost model finds each one cheapest
+    Auto,
+    Registers,
+    Shared,
+    Local,
 }
 
 /// What to show of the optimiser's work.
@@ -55,14 +74,12 @@ pub(crate) struct Flags {
     /// 0 keeps every slot in .local; 1 inlines, promotes and cleans up; 2 runs everything
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
     level: Level,
-    /// The oldest GPU that is to run the PTX
-    #[arg(long, default_value = "sm_75")]
-    arch: Arch,
+
     /// Put source positions in the PTX, for profilers and debuggers
     #[arg(long)]
     pub(crate) line_info: bool,
     #[command(flatten)]
-    meaning: Meaning,
+    choices: Choices,
     #[command(flatten)]
     inspection: Inspection,
 }
@@ -74,9 +91,8 @@ pub(crate) struct Build {
     /// Where to write the PTX; - is stdout
     #[arg(short, long, value_name = "OUT.ptx")]
     output: PathBuf,
-    /// Fail if anything stays in .local
-    #[arg(long)]
-    deny_local: bool,
+    #[command(flatten)]
+    limits: Limits,
     #[command(flatten)]
     flags: Flags,
 }
@@ -88,6 +104,11 @@ pub(crate) struct Report {
     /// How to write the report
     #[arg(long, value_enum, default_value = "human")]
     format: Format,
+    /// Also list the indexed arrays that are not in .local, and why (the JSON always has them)
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    limits: Limits,
     #[command(flatten)]
     flags: Flags,
 }
@@ -114,7 +135,7 @@ pub(crate) struct Opt {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     #[command(flatten)]
-    meaning: Meaning,
+    choices: Choices,
     #[command(flatten)]
     inspection: Inspection,
 }
@@ -140,12 +161,19 @@ fn level(text: &str) -> Result<Level, &'static str> {
     }
 }
 
-impl Meaning {
+impl Choices {
     fn options(&self, level: Level) -> Options {
         let mut options = Options::default();
         (options.level, options.colour) = (level, output::wants_colour(io::stderr()));
         (options.fast_math, options.overflow_checks) = (self.fast_math, self.overflow_checks);
-        options.pin_variables = self.pin_variables;
+        (options.arch, options.pin_variables) = (self.arch, self.pin_variables);
+        options.shared_budget_bytes = self.shared_budget;
+        options.arrays = match self.arrays {
+            Arrays::Auto => None,
+            Arrays::Registers => Some(Placement::Registers),
+            Arrays::Shared => Some(Placement::Shared),
+            Arrays::Local => Some(Placement::Local),
+        };
         options
     }
 }
@@ -183,9 +211,8 @@ fn load(input: &Path, options: &Options) -> Result<Program, Failure> {
 
 impl Flags {
     pub(crate) fn compile(&self, input: &Path, text_positions: bool) -> Result<Output, Failure> {
-        let mut options = self.meaning.options(self.level);
-        (options.arch, options.line_info, options.text_positions) =
-            (self.arch, self.line_info, text_positions);
+        let mut options = self.choices.options(self.level);
+        (options.line_info, options.text_positions) = (self.line_info, text_positions);
         let started = Instant::now();
         let mut program = load(input, &options)?;
         let loaded = Instant::now();
@@ -211,10 +238,7 @@ impl Build {
         }
         let Output { ptx, kernels, .. } = self.flags.compile(&self.input, false)?;
         let (report, colour) = (warpsmith_report::Report::new(&kernels), output::wants_colour(io::stderr()));
-        if self.deny_local && !report.is_empty() {
-            output::to_stderr(&report.denied(colour));
-            return Err("something stays in .local, which --deny-local forbids".into());
-        }
+        self.limits.enforce(&report)?;
         output::to_stderr(&report.warnings(colour));
         output::to_file(&self.output, &ptx)
     }
@@ -225,11 +249,13 @@ impl Report {
         let kernels = self.flags.compile(&self.input, true)?.kernels;
         let report = warpsmith_report::Report::new(&kernels);
         output::to_stdout(&match self.format {
+            Format::Human if self.all => report.human(output::wants_colour(io::stdout())) + &report.moved(),
             Format::Human => report.human(output::wants_colour(io::stdout())),
             Format::Json => report.json(),
             Format::Sarif => report.sarif(),
             Format::Html => report.html(),
-        })
+        })?;
+        self.limits.enforce(&report)
     }
 }
 
@@ -237,12 +263,11 @@ impl Opt {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let started = Instant::now();
         let level = self.level.unwrap_or(if self.passes.is_empty() { Level::O2 } else { Level::O0 });
-        let mut program = load(&self.input, &self.meaning.options(level))?;
+        let mut program = load(&self.input, &self.choices.options(level))?;
         let loaded = Instant::now();
         let (options, passes) = (self.inspection.options(), self.passes.iter().flat_map(|list| &list.0));
         let pipeline = program.optimise(&options)?;
-        let chosen =
-            warpsmith_opt::run_passes(&mut program.module, &passes.copied().collect::<Vec<_>>(), &options);
+        let chosen = program.run_passes(&passes.copied().collect::<Vec<_>>(), &options);
         self.inspection
             .show(&[pipeline, chosen], &[("read", loaded - started), ("optimise", loaded.elapsed())]);
         if let Some(path) = &self.stats {

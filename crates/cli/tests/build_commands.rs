@@ -179,3 +179,47 @@ fn overflow_wraps_unless_checks_are_asked_for() {
     assert_eq!(project.words("out.bin"), [1]);
     project.fails(&format!("{run} --overflow-checks"), &["kernel.rs:2", "attempt to add with overflow"]);
 }
+
+#[test]
+fn the_source_overrules_the_flag_in_placing_an_array() {
+    let source = |wish: &str| {
+        format!(
+            "
+        #[warpsmith_device::kernel(max_threads = 32)]
+        unsafe fn k(input: &[u8], out: *mut u32) {{
+            let mut counts = [0_u32; 8];
+            {wish};
+            for &byte in input {{
+                counts[byte as usize % 8] += 1;
+            }}
+            unsafe {{ *out = counts[input.len() % 8] }};
+        }}"
+        )
+    };
+    let cases = [
+        ("", "--arrays local", ".local"),
+        ("", "--arrays shared", ".shared"),
+        ("", "--arrays shared --shared-budget 16", "not shared"),
+        ("", "--arrays registers", "neither"),
+        ("warpsmith_device::place::local(&counts)", "--arrays registers", ".local"),
+        ("warpsmith_device::place::shared(&counts)", "--arrays local", ".shared"),
+        ("warpsmith_device::place::registers(&counts[..])", "--arrays local", "neither"),
+        ("warpsmith_device::place::registers(&counts)", "-O0", ".local"),
+    ];
+    for (wish, flags, space) in cases {
+        let project = Project::new(&[("kernel.rs", &source(wish)), ("text", "d4dl")]);
+        let ptx = project.succeeds(&format!("build kernel.rs -o - {flags}")).stdout;
+        let (is_local, is_shared) = (ptx.contains(".local"), ptx.contains(".shared"));
+        let is_as_asked = match space {
+            ".local" => is_local && !is_shared,
+            ".shared" => is_shared && !is_local,
+            "not shared" => !is_shared,
+            _ => !is_local && !is_shared,
+        };
+        assert!(is_as_asked, "{wish} {flags}:\n{ptx}");
+        project.succeeds(&format!(
+            "run kernel.rs {flags} --kernel k --grid 1 --block 1 --device sim in:text u64:4 out:out.bin:4"
+        ));
+        assert_eq!(project.words("out.bin"), [4]);
+    }
+}

@@ -114,6 +114,8 @@ fn faults_in_the_files_name_them() {
         ("bad.wir", "wir 1\nnonsense"),
         ("fine.ll", "define void @f() {\n  ret void\n}"),
     ]);
+    project.write("empty.ll", "");
+    assert!(project.succeeds("report empty.ll").stderr.contains("warning: empty.ll defines nothing"));
     project.write("code.bc", b"BC\xC0\xDE");
     project.fails("build missing.rs -o out.ptx", &["error: cannot read missing.rs"]);
     project.fails("report notes.txt", &["error: notes.txt: the input must be"]);

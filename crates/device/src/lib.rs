@@ -26,6 +26,7 @@
 
 #[doc(hidden)]
 pub mod abi;
+pub mod place;
 pub mod thread;
 
 /// Marks a function as a GPU kernel, launched under the function's name.

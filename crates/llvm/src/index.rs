@@ -256,6 +256,12 @@ fn refuse_other_formats(cursor: Cursor) -> Result<()> {
         }
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "this file is UTF-16; save it as UTF-8",
         text if u32::try_from(text.len()).is_err() => "this file is over the limit of 4 GiB",
+        text if let Some(position) = memchr::memchr_iter(b'\r', text)
+            .find(|&at| text.get(at + 1).is_some_and(|next| !b"\r\n".contains(next))) =>
+        {
+            return Err(Cursor { position, ..cursor }
+                .error("this line ends in a carriage return alone; save the file with LF or CRLF"));
+        }
         _ => return Ok(()),
     };
     Err(Cursor { position: 0, ..cursor }.error(message))

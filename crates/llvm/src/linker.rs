@@ -241,21 +241,34 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn find_definition(&self, name: &[u8]) -> Option<SymbolId> {
-        let in_unit = |(unit, data): (usize, &Unit)| {
+    fn definitions_of(&self, name: &[u8], linkage: TextLinkage) -> impl Iterator<Item = SymbolId> {
+        let in_unit = move |(unit, data): (usize, &Unit)| {
             Some(SymbolId { unit, index: *data.index.symbol_by_name.get(name)? })
         };
-        let with_linkage = |linkage| {
-            self.units.iter().enumerate().filter_map(in_unit).find(|&id| self.symbol(id).linkage == linkage)
-        };
-        with_linkage(TextLinkage::External).or_else(|| with_linkage(TextLinkage::Shareable))
+        self.units
+            .iter()
+            .enumerate()
+            .filter_map(in_unit)
+            .filter(move |&id| self.symbol(id).linkage == linkage)
+    }
+
+    fn find_definition(&self, name: &[u8]) -> Option<SymbolId> {
+        self.definitions_of(name, TextLinkage::External)
+            .chain(self.definitions_of(name, TextLinkage::Shareable))
+            .next()
     }
 
     /// The symbol that a reference to `id` means, once declarations and aliases are followed.
     pub(crate) fn definition(&self, mut id: SymbolId) -> Result<SymbolId> {
         for _ in 0..MAX_NESTING {
             if self.symbol(id).linkage != TextLinkage::Internal && self.units.len() > 1 {
-                id = self.find_definition(self.symbol(id).name).unwrap_or(id);
+                let name = self.symbol(id).name;
+                if let Some(second) = self.definitions_of(name, TextLinkage::External).nth(1) {
+                    return Err(self
+                        .cursor_at(second)
+                        .error(format!("two modules define `{}`", name.escape_ascii())));
+                }
+                id = self.find_definition(name).unwrap_or(id);
             }
             let mut cursor = self.cursor_at(id);
             if self.symbol(id).kind != SymbolKind::Data || !parse_prefix(&mut cursor)?.is_alias {

@@ -50,7 +50,8 @@ fn faults_in_a_body_name_their_place() {
 #[test]
 fn faults_in_a_module_name_their_place() {
     let deep = format!("@g = global {}i8{} undef", "[1 x ".repeat(100_000), "]".repeat(100_000));
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); 10] = [
+        (b"; a comment\rdefine void @f() {\r ret void\r}", "1:12: this line ends in a carriage return alone"),
         (b"BC\xC0\xDE\x35\x14", "1:1: this is LLVM bitcode; turn it into text with `llvm-dis"),
         (b"\xFF\xFEd\0e\0", "1:1: this file is UTF-16"),
         (b"; fine\nfn main() {}", "2:1: expected LLVM IR"),

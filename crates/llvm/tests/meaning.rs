@@ -147,6 +147,8 @@ fn modules_share_external_symbols_and_keep_their_internal_ones() {
           ret i32 %r
         }";
     assert_eq!(call(&module(&[first, second]), "sum", &[]), [4321]);
+    let twice = read(&[Source::new("second.ll", second.as_bytes()); 2], &Options::default());
+    assert_eq!(twice.unwrap_err().message, "two modules define `base`");
 }
 
 #[test]

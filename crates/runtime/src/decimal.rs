@@ -1,10 +1,10 @@
-//! Parses floats, correctly rounded.
+//! Parses floats, correctly rounded, and non-zero integers.
 //!
 //! A 64-bit estimate decides nearly every number. One that lies too near the middle between two floats is compared
 //! with that middle exactly, digit by digit; only this step needs memory.
 
 use core::cmp::Ordering;
-use core::num::ParseFloatError;
+use core::num::{IntErrorKind, NonZero, ParseFloatError, ParseIntError};
 
 /// With 19 digits, any power of ten outside this range gives zero or infinity.
 const LEAST_POWER: i32 = -343;
@@ -38,6 +38,25 @@ export! {
         parse(text.as_bytes(), 52, 11).map(f64::from_bits)
     }
 }
+
+macro_rules! parse_non_zero {
+    ($($ty:ident)*) => {$(
+        const _: () = {
+            export! {
+                concat!("<core::num::nonzero::NonZero<", stringify!($ty), "> as core::str::traits::FromStr>::from_str") =>
+                fn parse(text: &str) -> Result<NonZero<$ty>, ParseIntError> {
+                    NonZero::new(text.parse()?).ok_or(IS_ZERO)
+                }
+            }
+        };
+    )*};
+}
+
+parse_non_zero!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+
+// SAFETY: the error only wraps its kind, which the assertion confirms.
+const IS_ZERO: ParseIntError = unsafe { core::mem::transmute(IntErrorKind::Zero) };
+const _: () = assert!(matches!(IS_ZERO.kind(), IntErrorKind::Zero));
 
 #[inline(always)]
 fn parse(text: &[u8], fraction_bits: u32, exponent_bits: u32) -> Result<u64, ParseFloatError> {

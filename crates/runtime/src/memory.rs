@@ -1,4 +1,4 @@
-//! Comparison of memory. Copies and fills are instructions of the IR.
+//! Comparison and measurement of memory. Copies and fills are instructions of the IR.
 
 export! {
     "memcmp" => unsafe fn memcmp(left: *const u8, right: *const u8, size: usize) -> i32 {
@@ -9,6 +9,13 @@ export! {
     "bcmp" => unsafe fn bcmp(left: *const u8, right: *const u8, size: usize) -> i32 {
         // SAFETY: the caller's promise is passed on.
         unsafe { compare(left, right, size) }
+    }
+
+    "<[_]>::align_to_offsets::gcd" => fn greatest_common_divisor(mut a: usize, mut b: usize) -> usize {
+        while b != 0 {
+            (a, b) = (b, a % b);
+        }
+        a
     }
 
     "strlen" => unsafe fn strlen(text: *const u8) -> usize {

@@ -42,6 +42,14 @@ export! {
         from_utf8_mut(bytes)
     }
 
+    "<str>::split_at_mut_unchecked" => unsafe fn split_text(text: &mut str, middle: usize) -> (&mut str, &mut str) {
+        // SAFETY: the caller passes the index of a boundary between characters.
+        unsafe {
+            let (first, second) = text.as_bytes_mut().split_at_mut_unchecked(middle);
+            (from_utf8_unchecked_mut(first), from_utf8_unchecked_mut(second))
+        }
+    }
+
     "<core::ffi::c_str::CStr>::to_str" => fn c_string_to_str(string: &CStr) -> Result<&str, Utf8Error> {
         from_utf8(string.to_bytes())
     }

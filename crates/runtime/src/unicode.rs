@@ -47,7 +47,7 @@ export! {
 
 /// `ToLowercase` and `ToUppercase` only wrap an array's iterator.
 macro_rules! case_iterator {
-    ($($ty:literal: $next:ident $next_back:ident $size_hint:ident;)*) => {
+    ($($ty:literal: $next:ident $next_back:ident $count:ident $last:ident;)*) => {
         export! {$(
             concat!("<core::char::", $ty, " as core::iter::traits::iterator::Iterator>::next") =>
             fn $next(chars: &mut IntoIter<char, 3>) -> Option<char> {
@@ -59,17 +59,22 @@ macro_rules! case_iterator {
                 chars.next_back()
             }
 
-            concat!("<core::char::", $ty, " as core::iter::traits::iterator::Iterator>::size_hint") =>
-            fn $size_hint(chars: &IntoIter<char, 3>) -> (usize, Option<usize>) {
-                chars.size_hint()
+            concat!("<core::char::", $ty, " as core::iter::traits::iterator::Iterator>::count") =>
+            fn $count(chars: IntoIter<char, 3>) -> usize {
+                chars.len()
+            }
+
+            concat!("<core::char::", $ty, " as core::iter::traits::iterator::Iterator>::last") =>
+            fn $last(mut chars: IntoIter<char, 3>) -> Option<char> {
+                chars.next_back()
             }
         )*}
     };
 }
 
 case_iterator! {
-    "ToLowercase": next_lower next_lower_back lower_size_hint;
-    "ToUppercase": next_upper next_upper_back upper_size_hint;
+    "ToLowercase": next_lower next_lower_back count_lower last_lower;
+    "ToUppercase": next_upper next_upper_back count_upper last_upper;
 }
 
 const _: () = assert!(size_of::<core::char::ToLowercase>() == size_of::<IntoIter<char, 3>>());

@@ -57,7 +57,8 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
     let declares_library =
         fs::read_to_string(&manifest).map_err(Error::reading(&manifest))?.contains("[lib]");
     cargo.args((declares_library || folder.join("src/lib.rs").exists()).then_some("--lib"));
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", rustc_flags(options).join("\x1f"));
+    cargo
+        .env("CARGO_ENCODED_RUSTFLAGS", rustc_flags(options).join("\x1f") + "\x1f--check-cfg=cfg(warpsmith)");
     cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_RELEASE_LTO", "false");
     cargo.env("CARGO_BUILD_BUILD_DIR", target_folder).env_remove("RUSTC_WORKSPACE_WRAPPER");
     let output = run(&mut cargo, input)?;

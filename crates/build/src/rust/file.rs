@@ -18,11 +18,12 @@ macro_rules! sources {
 }
 
 /// The crates that a kernel imports.
-const DEVICE_SOURCES: [(&str, &str); 5] = sources![
+const DEVICE_SOURCES: [(&str, &str); 6] = sources![
     "macros/src/lib.rs",
     "macros/src/signature.rs",
     "device/src/lib.rs",
     "device/src/abi.rs",
+    "device/src/place.rs",
     "device/src/thread.rs"
 ];
 

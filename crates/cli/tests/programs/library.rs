@@ -64,5 +64,7 @@ pub fn run(input: &[u32; 16], out: &mut [u32; 16]) {
     let pair: [u32; 2] = input[11..13].try_into().expect("two elements");
     assert_eq!(pair, [input[11], input[12]]);
     out[9] = (pair[0] as f32).clamp(1.0, 2.0 + pair[1] as f32).to_bits();
-    out[10] = format_args!("plain").as_str().map_or(0, str::len) as u32;
+    // SAFETY: any bytes are valid `u16`s.
+out[11] = unsafe { input.align_to::<[u16; 3]>() }.1.len() as u32;
+out[10] = format_args!("plain").as_str().map_or(0, str::len) as u32;
 }

@@ -27,5 +27,5 @@ pub fn run(input: &[u32; 16], out: &mut [u32; 16]) {
     out[12] = text.parse::<f32>().map_or(1, f32::to_bits);
     out[13] = text.parse::<f64>().map_or(1, bits);
     out[14] = ["9007199254740993", "inf", "", "x"][input[0] as usize % 4].parse::<f64>().map_or(1, bits);
-    out[15] = text[..4].parse::<i16>().map_or(1, |value| value as u32);
+    out[15] = text[..4].parse::<i16>().map_or(1, |value| value as u32) ^ text[2..3].parse::<core::num::NonZeroU8>().map_or(77, |value| value.get().into());
 }

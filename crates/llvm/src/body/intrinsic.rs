@@ -7,7 +7,7 @@ use crate::types::TypeId;
 use smallvec::{SmallVec, smallvec};
 use warpsmith_ir::{
     Access, Align, Atomicity, BinaryOp, Builder, CastOp, FloatCond, IntCond, MemoryOrder, Op, OverflowOp,
-    Scope, Special, Terminator, Transfer, Type, UnaryOp, Value, Values,
+    Placement, Scope, Special, Terminator, Transfer, Type, UnaryOp, Value, Values,
 };
 
 /// The functions of C's maths library that LLVM has intrinsics for.
@@ -17,8 +17,13 @@ const MATHS: [&str; 19] = [
 ];
 
 /// `uadd.sat` for `llvm.uadd.sat.i32`. Stable Rust cannot name `llvm.*`, so `warpsmith.nvvm.*` stands for `llvm.nvvm.*`.
+/// `warpsmith.place.*` are our own.
 pub(super) fn base_name(symbol: &[u8]) -> Option<&[u8]> {
-    let alias = || symbol.strip_prefix(b"warpsmith.").filter(|name| name.starts_with(b"nvvm."));
+    let alias = || {
+        symbol
+            .strip_prefix(b"warpsmith.")
+            .filter(|name| name.starts_with(b"nvvm.") || name.starts_with(b"place."))
+    };
     let mut name = symbol.strip_prefix(b"llvm.").or_else(alias)?;
     while let Some(dot) = memchr::memrchr(b'.', name)
         && let [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] = name[dot + 1..]
@@ -98,6 +103,12 @@ impl Body<'_, '_> {
                 (source_fits && self.func.ty(to).is_ptr() && self.func.ty(size).is_int()).then_some(())?;
                 let size = self.resize(size, Type::I64);
                 self.build().inst(op, &[to, from, size], &[]);
+                return Some(());
+            }
+            (_, &[array]) if let Some(place) = name.strip_prefix(b"place.") => {
+                let placement = Placement::from_keyword(str::from_utf8(place).ok()?)
+                    .filter(|_| self.func.ty(array).is_ptr())?;
+                self.build().inst(Op::Place(placement), &[array], &[]);
                 return Some(());
             }
             (b"nvvm.barrier0", []) => Op::Barrier,
