@@ -3,6 +3,7 @@
 
 mod bench;
 mod compile;
+mod locals;
 mod output;
 mod run;
 
@@ -20,6 +21,8 @@ enum Command {
     Build(compile::Build),
     /// Say what stays in local memory, and why
     Report(compile::Report),
+    /// Show a cause of local memory in a kernel, and how to mend it
+    Explain(locals::Explain),
     /// Run chosen passes, and print the IR
     Opt(compile::Opt),
     /// Launch a kernel, on a GPU or on the simulator
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Build(command) => command.run(),
         Command::Report(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Opt(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Run { args, flags } => launch(&args, flags),
