@@ -1,4 +1,4 @@
-//! The gravitational pull of all bodies on each one. Small structs and operators, as in most geometry.
+//! The gravitational pull of a set of bodies on each particle. Small structs and operators, as in most geometry.
 
 use std::ops::{AddAssign, Mul, Sub};
 
@@ -47,8 +47,8 @@ impl AddAssign for Vector {
     }
 }
 
-pub fn acceleration(body: &Body, bodies: &[Body]) -> [f32; 3] {
-    let position = Vector::position_of(body);
+pub fn acceleration(particle: &Body, bodies: &[Body]) -> [f32; 3] {
+    let position = Vector::position_of(particle);
     let mut total = Vector::default();
     for other in bodies {
         let offset = Vector::position_of(other) - position;
@@ -59,12 +59,12 @@ pub fn acceleration(body: &Body, bodies: &[Body]) -> [f32; 3] {
 }
 
 /// # Safety
-/// `accelerations` has an element for each body.
+/// `accelerations` has an element for each particle. For all pairs, pass one slice twice.
 #[kernel(max_threads = 128)]
-pub unsafe fn nbody(bodies: &[Body], accelerations: *mut [f32; 3]) {
+pub unsafe fn nbody(particles: &[Body], bodies: &[Body], accelerations: *mut [f32; 3]) {
     let i = thread::global_index();
-    if let Some(body) = bodies.get(i) {
+    if let Some(particle) = particles.get(i) {
         // SAFETY: the element exists, and no other thread has this index.
-        unsafe { accelerations.add(i).write(acceleration(body, bodies)) };
+        unsafe { accelerations.add(i).write(acceleration(particle, bodies)) };
     }
 }

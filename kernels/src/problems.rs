@@ -46,8 +46,12 @@ fn problem<T: Pod + Send, const N: usize>(
 }
 
 pub(crate) fn nbody(size: Size) -> Problem {
-    let bodies = random(pick(size, 250, 1 << 16), |rng| from_fn(|_| rng.f32()));
-    problem([slice(&bodies)], bodies.len(), |i| crate::nbody::acceleration(&bodies[i], &bodies))
+    // All pairs of enough particles to fill a GPU would keep the CPU's reference busy for a minute.
+    let particles = random(pick(size, 250, 1 << 18), |rng| from_fn(|_| rng.f32()));
+    let bodies = &particles[..pick(size, 250, 1 << 10)];
+    problem([slice(&particles), slice(bodies)], particles.len(), |i| {
+        crate::nbody::acceleration(&particles[i], bodies)
+    })
 }
 
 pub(crate) fn median(size: Size) -> Problem {

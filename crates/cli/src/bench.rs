@@ -46,8 +46,8 @@ impl Bench {
         let mut device = self.device.open()?;
         let size = if self.small || device.is_simulator() { Size::Small } else { Size::Large };
         let mut results = Results::new(&device);
-        // SAFETY: running these kernels is what this process is for; they can harm nothing else.
         self.each_kernel("measuring", |built| {
+            // SAFETY: running these kernels is what this process is for; they can harm nothing else.
             Ok(unsafe { results.measure(&mut device, built, size, self.repeat) }?)
         })?;
         // The table would spoil JSON that goes to stdout.

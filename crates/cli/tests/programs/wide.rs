@@ -7,7 +7,8 @@ fn fold(value: u128) -> u32 {
 pub fn run(input: &[u32; 16], out: &mut [u32; 16]) {
     let join = |words: &[u32]| words.iter().fold(0, |high, &low| high << 32 | u128::from(low));
     let (a, b, shift) = (join(&input[..4]), join(&input[4..8]) >> (input[8] % 128), input[9] % 128);
-    let (x, y) = (a as i128, if input[10] % 2 == 0 { b as i128 } else { (b as i128).wrapping_neg() });
+    let (x, y) =
+        (a as i128, if input[10].is_multiple_of(2) { b as i128 } else { (b as i128).wrapping_neg() });
     let (sum, carried) = a.overflowing_add(b);
     *out = [
         sum ^ u128::from(carried),

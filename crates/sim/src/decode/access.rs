@@ -122,12 +122,7 @@ impl<'a> Decoder<'a> {
         if elements.len() != count {
             return Err(self.error(format!("expected {count} values, found {}", elements.len())));
         }
-        let shape = Shape {
-            space,
-            elements: if ty == Type::B128 { 2 } else { count as u8 },
-            is_ordered,
-            ..Shape::default()
-        };
+        let shape = Shape { space, elements: if ty == Type::B128 { 2 } else { count as u8 }, is_ordered };
         Ok((shape, ty, elements))
     }
 
@@ -251,7 +246,7 @@ impl<'a> Decoder<'a> {
         let operands = self.arity(2 + usize::from(has_result) + usize::from(operation == Some("cas")))?;
         let (result, rest) =
             if has_result { (&operands[0], &operands[1..]) } else { (&Operand::Sink, operands) };
-        let shape = Shape { space, elements: 1, is_ordered: true, ..Shape::default() };
+        let shape = Shape { space, elements: 1, is_ordered: true };
         let Target::Memory { base, offset, shape } = self.target(&rest[0], shape)? else {
             return Err(self.unsupported());
         };
