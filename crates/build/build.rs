@@ -1,5 +1,6 @@
 //! Compiles the runtime to LLVM IR, so that input other than Rust needs no rustc, and lists what it exports.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,34 +22,71 @@ fn main() {
     println!("cargo::rerun-if-changed={}", runtime.display());
     let folder = compile(&runtime, &out.join("runtime"));
 
-    let mut exports = Vec::new();
-    for (unit, name) in ["warpsmith_runtime", "libm"].into_iter().enumerate() {
-        let is_wanted = |path: &PathBuf| {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            file.starts_with(&format!("{name}-")) && file.ends_with(".ll")
-        };
-        let mut files =
-            fs::read_dir(&folder).expect("cargo has made this folder").flatten().map(|entry| entry.path());
-        let text =
-            fs::read_to_string(files.find(is_wanted).expect("rustc has written IR")).expect("IR is text");
-        let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with(';')).collect();
-        if unit == 0 {
-            println!("cargo::rustc-env=WARPSMITH_CORE_ID={}", core_id(&text));
+    let [runtime, libm] = ["warpsmith_runtime", "libm"].map(|name| read_ir(&folder, name));
+    println!("cargo::rustc-env=WARPSMITH_CORE_ID={}", core_id(&runtime));
+
+    let mut exports = BTreeMap::new();
+    for (unit, text) in [extract(&runtime, is_basic), runtime, libm].iter().enumerate() {
+        for name in text.lines().filter_map(exported_name) {
+            exports.entry(name.to_owned()).or_insert(unit);
         }
-        exports
-            .extend(lines.iter().filter_map(|line| exported_name(line)).map(|name| (name.to_owned(), unit)));
-        // libm reads values as volatile to raise floating-point exceptions. A GPU has none, and would keep each in memory.
-        let text = lines.join("\n").replace(" = load volatile ", " = load ");
-        fs::write(out.join(format!("{name}.ll")), text).expect("OUT_DIR is writable");
+        fs::write(out.join(format!("unit{unit}.ll")), text).expect("OUT_DIR is writable");
     }
-    exports.sort();
+
     // Fixed-width rows in one string need no relocations when the program starts.
-    let width = exports.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(2);
+    let width = exports.keys().map(|name| name.len() + 2).max().unwrap_or(2);
     let mut table = String::new();
     for (name, unit) in exports {
         writeln!(table, "{unit}{name:0$}", width - 2).expect("a string takes any text");
     }
     fs::write(out.join("exports.txt"), table).expect("OUT_DIR is writable");
+}
+
+/// The routines that plain arithmetic and comparisons need. They get a small unit, which is quick to index.
+fn is_basic(export: &str) -> bool {
+    !export.contains("::") && ["128", "cmp", "fmod"].iter().any(|part| export.contains(part))
+}
+
+fn read_ir(folder: &Path, name: &str) -> String {
+    let is_wanted = |path: &PathBuf| {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        file.starts_with(&format!("{name}-")) && file.ends_with(".ll")
+    };
+    let mut files =
+        fs::read_dir(folder).expect("cargo has made this folder").flatten().map(|entry| entry.path());
+    let text = fs::read_to_string(files.find(is_wanted).expect("rustc has written IR")).expect("IR is text");
+    let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with(';')).collect();
+    // libm reads values as volatile to raise floating-point exceptions. A GPU has none, and would keep each in memory.
+    lines.join("\n").replace(" = load volatile ", " = load ") + "\n"
+}
+
+/// A module of the chosen exports and all that they mention, with every type, attribute and piece of metadata.
+fn extract(text: &str, is_chosen: fn(&str) -> bool) -> String {
+    fn mentioned(text: &str) -> impl Iterator<Item = &str> {
+        text.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split([' ', '(', ')', ',', '\n']).next(),
+        })
+    }
+    let (mut module, mut symbols, mut rest) = (String::new(), BTreeMap::new(), text);
+    while !rest.is_empty() {
+        let end = if rest.starts_with("define ") { "\n}\n" } else { "\n" };
+        let entity;
+        (entity, rest) = rest.split_at(rest.find(end).expect("the text ends in a newline") + end.len());
+        match mentioned(entity).next().filter(|_| entity.starts_with(['d', '@'])) {
+            Some(name) => _ = symbols.insert(name, entity),
+            None => module.push_str(entity),
+        }
+    }
+    let mut pending: Vec<_> = text.lines().filter_map(exported_name).filter(|name| is_chosen(name)).collect();
+    let mut seen = BTreeSet::new();
+    while let Some(name) = pending.pop() {
+        if let Some(entity) = symbols.get(name).filter(|_| seen.insert(name)) {
+            module.push_str(entity);
+            pending.extend(mentioned(entity));
+        }
+    }
+    module
 }
 
 fn variable(name: &str) -> String {

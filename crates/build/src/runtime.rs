@@ -10,10 +10,11 @@ use warpsmith_llvm::{Source, Unsupported};
 /// What the names of the runtime's routines start with.
 pub(crate) const PREFIX: &str = "__warpsmith_";
 
-/// The runtime and the crate that it depends on. They are indexed apart, as most kernels need only the first.
-const UNITS: [(&str, &[u8]); 2] = [
-    ("<warpsmith runtime>", include_bytes!(concat!(env!("OUT_DIR"), "/warpsmith_runtime.ll"))),
-    ("<warpsmith runtime: libm>", include_bytes!(concat!(env!("OUT_DIR"), "/libm.ll"))),
+/// The most used routines, the whole runtime, and the crate that it depends on. Each is indexed only when needed.
+const UNITS: [(&str, &[u8]); 3] = [
+    ("<warpsmith runtime>", include_bytes!(concat!(env!("OUT_DIR"), "/unit0.ll"))),
+    ("<warpsmith runtime>", include_bytes!(concat!(env!("OUT_DIR"), "/unit1.ll"))),
+    ("<warpsmith runtime: libm>", include_bytes!(concat!(env!("OUT_DIR"), "/unit2.ll"))),
 ];
 
 /// Rows of equal length, sorted by name: the digit of a unit, a name that it exports, and padding.
@@ -46,7 +47,10 @@ pub(crate) fn link(mut module: Module, unsupported: &mut Vec<Unsupported>) -> Re
         }
         (functions_seen, globals_seen) = (module.functions.len(), module.globals.len());
         let is_needed = |unit| wanted.iter().any(|&(_, (_, needed))| needed == unit);
-        let library: Vec<_> = (0..UNITS.len()).filter(|&unit| is_needed(unit)).map(unit_source).collect();
+        // The first unit is a part of the second.
+        let is_covered = |unit| unit == 0 && is_needed(1);
+        let library: Vec<_> =
+            (0..UNITS.len()).filter(|&unit| is_needed(unit) && !is_covered(unit)).map(unit_source).collect();
         let imports: Vec<_> = wanted.iter().map(|&(import, (name, _))| (import, name)).collect();
         let linked = warpsmith_llvm::link(module, &library, &imports)?;
         module = linked.module;
