@@ -35,9 +35,13 @@ enum Passing {
     ByValue(Vec<Cell>),
 }
 
-/// Gives the functions that changed.
+/// Gives the functions that changed. Unused ones are dropped first, as their calls would not be rewritten.
 pub(crate) fn pass_by_value(module: &mut Module) -> Vec<FuncId> {
-    let graph = CallGraph::new(module);
+    let mut graph = CallGraph::new(module);
+    if graph.bottom_up().len() < module.functions.len() {
+        module.compact();
+        graph = CallGraph::new(module);
+    }
     let is_private =
         |id: FuncId| module.functions[id].header.linkage == Linkage::Internal && !graph.is_address_taken(id);
     let callees: Vec<FuncId> = graph.bottom_up().iter().copied().filter(|&id| is_private(id)).collect();

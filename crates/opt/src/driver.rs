@@ -20,11 +20,14 @@ pub(crate) struct Driver<'a> {
     pub(crate) log: Log,
     pub(crate) stage: Stage,
     pub(crate) reach: Reach,
+    /// False once it is known that no slot is in use, so that the passes on slots can be skipped.
+    pub(crate) has_slots: bool,
     flow: Option<Flow>,
 }
 
 impl<'a> Driver<'a> {
     pub(crate) fn new(module: &mut Module, id: FuncId, options: &'a Options, level: Level) -> Self {
+        let has_slots = module.functions[id].slots().len() > 0;
         Self {
             id,
             func: module.take_function(id),
@@ -33,6 +36,7 @@ impl<'a> Driver<'a> {
             log: Log::default(),
             stage: Stage::Middle,
             reach: Reach::Everything,
+            has_slots,
             flow: None,
         }
     }
@@ -43,6 +47,9 @@ impl<'a> Driver<'a> {
     }
 
     pub(crate) fn run_for_change(&mut self, module: &Module, step: Step) -> Changed {
+        if !self.has_slots && step.needs_slots() {
+            return Changed::Nothing;
+        }
         let started = self.start();
         let (func, trace) = (&mut self.func, self.options.trace_sroa.then_some(&mut self.log.text));
         let flow = self.flow.get_or_insert_with(|| Flow::new(func));
@@ -51,7 +58,11 @@ impl<'a> Driver<'a> {
             Step::Sroa => crate::sroa::split_slots(func, module, flow, self.reach, trace),
             Step::Speculate => crate::sroa::speculate_merges(func, module, flow),
             Step::Rebase => crate::rebase::rebase_merges(func, flow),
-            Step::Mem2Reg => crate::mem2reg::promote_slots(func, flow),
+            Step::Mem2Reg => {
+                let changed;
+                (changed, self.has_slots) = crate::mem2reg::promote_slots(func, flow);
+                changed
+            }
             Step::Simplify => crate::simplify::simplify(func, module, flow, self.stage),
             Step::DeadCode => crate::dead_code::remove_dead_code(func, &flow.cfg),
             Step::TidyCfg => crate::tidy_cfg::tidy_cfg(func, flow),
@@ -66,6 +77,7 @@ impl<'a> Driver<'a> {
             Step::Narrow => crate::narrow::narrow_params(func, module, flow),
             Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),
             Step::ForwardCopies => crate::forward_copies::forward_copies(func, module, flow),
+            Step::SplitFields => crate::split_fields::split_fields(func, module, flow),
             Step::MergeSlots => crate::merge_slots::merge_slots(func, module, flow),
             Step::Inline | Step::ByValue | Step::Arrays => unreachable!("{step:?} changes the module"),
         };
@@ -83,6 +95,7 @@ impl<'a> Driver<'a> {
         let started = self.start();
         let flow = self.flow.get_or_insert_with(|| Flow::new(&self.func));
         let changed = pass(&mut self.func, module, flow);
+        self.has_slots = self.func.slots().len() > 0 && (self.has_slots || changed != Changed::Nothing);
         self.finish(module, step, started, changed);
         changed != Changed::Nothing
     }

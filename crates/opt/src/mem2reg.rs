@@ -18,17 +18,20 @@ use warpsmith_ir::{Block, EntityRef, Function, Inst, Op, Slot, Type, Value};
 use crate::flow::Flow;
 use crate::pass::Changed;
 
-pub(crate) fn promote_slots(func: &mut Function, flow: &Flow) -> Changed {
+/// Also says whether any slot is still in use.
+pub(crate) fn promote_slots(func: &mut Function, flow: &Flow) -> (Changed, bool) {
     let uses = SlotUses::new(func, &flow.cfg);
     let types: Vec<Option<Type>> = func.slots().map(|slot| promoted_type(func, &uses, slot)).collect();
+    let is_used = |slot| uses.escape(slot).is_some() || !uses.accesses(slot).is_empty();
+    let any_left = func.slots().any(|slot| types[slot.index()].is_none() && is_used(slot));
     if types.iter().all(Option::is_none) {
-        return Changed::Nothing;
+        return (Changed::Nothing, any_left);
     }
     let promotion = Promotion { flow, uses: &uses, types };
     let params = promotion.place_params(func);
     promotion.rename(func, &params);
     func.resolve_aliases();
-    Changed::Code
+    (Changed::Code, any_left)
 }
 
 /// The one type with which all of the slot is loaded and stored, if nothing else is done with it.

@@ -42,6 +42,7 @@ passes! {
     Rebase = "rebase", "turns merges of pointers into one object into merges of offsets";
     ForwardCopies = "forward-copies", "reads a copy of unchanging memory from its source";
     MergeSlots = "merge-slots", "makes one slot of two that an array is moved between";
+    SplitFields = "split-fields", "turns an array of structs into an array for each field";
     Arrays = "arrays", "puts indexed arrays in registers or shared memory where that pays";
     Mem2Reg = "mem2reg", "turns scalar slots into SSA values";
     Simplify = "simplify", "propagates constants and ranges, numbers values and forwards loads";
@@ -58,6 +59,16 @@ passes! {
     IfConvert = "if-convert", "turns short branches into selects";
     Narrow = "narrow", "makes 64-bit block parameters 32-bit where their values fit";
     DeadStores = "dse", "removes writes that are overwritten before they are read";
+}
+
+impl Step {
+    /// Has it nothing to do in a function without slots?
+    pub(crate) fn needs_slots(self) -> bool {
+        matches!(
+            self,
+            Self::Sroa | Self::Mem2Reg | Self::ForwardCopies | Self::MergeSlots | Self::SplitFields
+        )
+    }
 }
 
 /// One pass, which parses from its name: `"sroa".parse()`.

@@ -52,7 +52,7 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
     let changed = pipeline.pass_by_value();
     pipeline.these_functions(changed, unroll);
     let changed = pipeline.place_arrays();
-    pipeline.these_functions(changed, settle);
+    pipeline.these_functions(changed, |driver, module| _ = promote(driver, module));
     pipeline.each_function(finish);
     pipeline.log
 }
@@ -89,29 +89,44 @@ fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner) -> bool {
 
 /// Promotes and cleans up until neither finds more for the other to do.
 fn settle(driver: &mut Driver, module: &Module) {
+    promote(driver, module);
     for _ in 0..MAX_ROUNDS {
-        // Promoting a pointer's slot can free the slot that it points to.
-        for _ in 0..MAX_ROUNDS {
-            let forwarded = driver.level == Level::O2 && driver.run(module, Step::ForwardCopies);
-            driver.run(module, Step::Sroa);
-            if !driver.run(module, Step::Mem2Reg) && !forwarded {
-                break;
-            }
-        }
-        let is_clean = !clean_up(driver, module);
+        let lost_edges = clean_up(driver, module);
         // An iterator's pointer is rebased only once threading has taken its `None` away.
-        if [Step::ThreadJumps, Step::Rebase, Step::Speculate].into_iter().any(|step| driver.run(module, step))
-        {
+        let is_reshaped = [Step::ThreadJumps, Step::Rebase, Step::Speculate]
+            .into_iter()
+            .any(|step| driver.run(module, step));
+        if is_reshaped && driver.has_slots {
             driver.run(module, Step::DeadCode);
-        } else if is_clean {
+        }
+        // A caller simplifies the code again anyway, so lost edges alone are not worth another round in a callee.
+        if !(promote(driver, module) || is_reshaped || lost_edges && driver.stage != Stage::Inlining) {
             break;
         }
     }
 }
 
+/// Says whether it changed anything.
+fn promote(driver: &mut Driver, module: &Module) -> bool {
+    let mut changed = false;
+    // Promoting a pointer's slot can free the slot that it points to.
+    for _ in 0..MAX_ROUNDS {
+        let forwarded = driver.level == Level::O2 && driver.run(module, Step::ForwardCopies);
+        changed |= driver.run(module, Step::Sroa);
+        if !driver.run(module, Step::Mem2Reg) && !forwarded {
+            break;
+        }
+        changed = true;
+    }
+    changed
+}
+
+/// Says whether a branch was decided, which may let more be simplified.
 fn clean_up(driver: &mut Driver, module: &Module) -> bool {
     let simplified = driver.run_for_change(module, Step::Simplify);
-    driver.run(module, Step::DeadCode) | driver.run(module, Step::TidyCfg) | (simplified != Changed::Nothing)
+    driver.run(module, Step::DeadCode);
+    driver.run(module, Step::TidyCfg);
+    simplified == Changed::Graph
 }
 
 /// Unrolling makes indices constant, so SROA follows it; and promotion shows more trip counts.
@@ -132,7 +147,9 @@ fn unroll(driver: &mut Driver, module: &Module) {
         driver.run(module, Step::Simplify);
     }
     driver.reach = Reach::Everything;
-    settle(driver, module);
+    if promote(driver, module) | driver.run(module, Step::SplitFields) {
+        settle(driver, module);
+    }
 }
 
 /// Shapes the code for the back end.

@@ -6,7 +6,7 @@ use warpsmith_ir::{Block, Edge, EdgeId, EntityRef, Function, Module, Terminator,
 
 use super::Shape;
 use super::plan::{Budget, Planner};
-use super::wanted::wanted_loops;
+use super::wanted::{Gain, gains};
 use crate::copy::{Copier, block_like, block_size, is_convergent, isolate_regions, repair_ssa};
 use crate::facts::Inductions;
 use crate::flow::Flow;
@@ -15,8 +15,8 @@ use crate::pass::Changed;
 /// For any loop. More code than this gains little: the counter and the branch are already a small share of the work.
 const ANY_LOOP: Budget = Budget { visits: 65, size: 256, ends_by_panic: false };
 
-/// For a loop whose counter indexes a slot that could then live in registers.
-const WANTED_LOOP: Budget = Budget { visits: 130, size: 2400, ends_by_panic: true };
+/// For a loop whose counter indexes a slot that could then live in registers. The 64 rounds of SHA-256 fit.
+const WANTED_LOOP: Budget = Budget { visits: 130, size: 4096, ends_by_panic: true };
 
 /// No function is unrolled beyond this many instructions, unless it had them to begin with.
 const MAX_FUNCTION: usize = 24_000;
@@ -31,14 +31,18 @@ pub(crate) fn unroll_fully(func: &mut Function, module: &Module, flow: &Flow) ->
     if loops.loops().len() == 0 {
         return Changed::Nothing;
     }
-    let wanted = wanted_loops(func, module, flow);
+    let gains = gains(func, module, flow);
     let size: usize = flow.cfg.order().iter().map(|&block| func.insts(block).len()).sum();
     let mut room = MAX_FUNCTION.saturating_sub(size);
     let mut planner = Planner::new(func, flow);
-    let mut must_wait = vec![false; wanted.len()];
+    let mut must_wait = vec![false; gains.len()];
     let mut chosen = Vec::new();
     for this in loops.loops() {
-        let budget = if wanted[this.index()] { WANTED_LOOP } else { ANY_LOOP };
+        let budget = match gains[this.index()] {
+            Gain::Nothing => ANY_LOOP,
+            Gain::FewerSelects => Budget { size: 2 * ANY_LOOP.size, ..ANY_LOOP },
+            Gain::FreesSlot => WANTED_LOOP,
+        };
         let budget = Budget { size: budget.size.min(room.max(16)), ..budget };
         if !must_wait[this.index()]
             && let Some(shape) = Shape::of(func, flow, this)

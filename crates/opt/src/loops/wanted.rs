@@ -16,56 +16,64 @@ const ALWAYS_WORTH_BYTES: u32 = 48;
 /// A larger array would not fit the registers anyway.
 const NEVER_WORTH_BYTES: u32 = 512;
 
-/// For each loop, whether it is wanted.
-pub(super) fn wanted_loops(func: &Function, module: &Module, flow: &Flow) -> Vec<bool> {
-    let mut wanted = vec![false; flow.loops().loops().len()];
+/// What unrolling a loop would do for the slots that its counter indexes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gain {
+    Nothing,
+    /// Some accesses of a small array become constant, but others stay unknown.
+    FewerSelects,
+    /// Together with the other loops like it, every access of a slot becomes constant.
+    FreesSlot,
+}
+
+/// The gain for each loop.
+pub(super) fn gains(func: &Function, module: &Module, flow: &Flow) -> Vec<Gain> {
+    let mut by_loop = vec![Gain::Nothing; flow.loops().loops().len()];
     let uses = SlotUses::new(func, &flow.cfg);
     let indices = slot_indices(func, flow, &uses);
     if indices.is_empty() {
-        return wanted;
+        return by_loop;
     }
-    let is_dynamic = variations(func, module, flow)
-        .into_iter()
-        .map(|variation| variation != Variation::Static)
-        .collect::<Vec<_>>();
-    let mut is_hopeless: Vec<bool> = (func.slots())
-        .map(|slot| {
-            let data = func.slot(slot);
-            data.pinned
-                || data.size_bytes > NEVER_WORTH_BYTES
-                || uses.escape(slot).is_some_and(|escape| escape.kind.leaks_address())
-        })
-        .collect();
-    for (pointee, index) in &indices {
-        if let Some(slot) = pointee
-            .slot()
-            .filter(|&slot| is_dynamic[index.index()] && func.slot(slot).size_bytes > ALWAYS_WORTH_BYTES)
-        {
-            is_hopeless[slot.index()] = true;
-        }
-    }
-    let is_useful = |(pointee, index): &&(Pointee, Value)| {
-        !is_dynamic[index.index()] && pointee.slot().is_none_or(|slot| !is_hopeless[slot.index()])
+    let known = variations(func, module, flow);
+    let is_static = |value: Value| known[value.index()] == Variation::Static;
+    let could_go = |slot| {
+        let data = func.slot(slot);
+        !data.pinned
+            && data.size_bytes <= NEVER_WORTH_BYTES
+            && !uses.escape(slot).is_some_and(|escape| escape.kind.leaks_address())
     };
-    let mut pending: Vec<Value> = indices.iter().filter(is_useful).map(|&(_, index)| index).collect();
-    let mut seen = is_dynamic.clone();
-    while let Some(value) = pending.pop() {
-        match func.def(value) {
-            _ if std::mem::replace(&mut seen[value.index()], true) => {}
-            Def::Result(inst) => pending.extend(func.args(inst)),
-            Def::Param(block) => {
-                pending.extend(arguments(func, flow, block, value));
-                if let Some(this) = flow
-                    .loop_headed_by(block)
-                    .filter(|this| !std::mem::replace(&mut wanted[this.index()], true))
-                {
-                    pending.extend(exit_tests(func, flow, this));
+    let mut by_slot: Vec<Gain> =
+        func.slots().map(|slot| if could_go(slot) { Gain::FreesSlot } else { Gain::Nothing }).collect();
+    for slot in
+        indices.iter().filter(|&&(_, index)| !is_static(index)).filter_map(|(pointee, _)| pointee.slot())
+    {
+        let left =
+            if func.slot(slot).size_bytes <= ALWAYS_WORTH_BYTES { Gain::FewerSelects } else { Gain::Nothing };
+        by_slot[slot.index()] = by_slot[slot.index()].min(left);
+    }
+    let mut seen = vec![false; func.value_count()];
+    for gain in [Gain::FreesSlot, Gain::FewerSelects] {
+        let has_gain = |(pointee, _): &&(Pointee, Value)| {
+            pointee.slot().map_or(Gain::FreesSlot, |slot| by_slot[slot.index()]) == gain
+        };
+        let mut pending: Vec<Value> = indices.iter().filter(has_gain).map(|&(_, index)| index).collect();
+        while let Some(value) = pending.pop() {
+            match func.def(value) {
+                _ if !is_static(value) || std::mem::replace(&mut seen[value.index()], true) => {}
+                Def::Result(inst) => pending.extend(func.args(inst)),
+                Def::Param(block) => {
+                    pending.extend(arguments(func, flow, block, value));
+                    if let Some(this) = flow.loop_headed_by(block).filter(|this| by_loop[this.index()] < gain)
+                    {
+                        by_loop[this.index()] = gain;
+                        pending.extend(exit_tests(func, flow, this));
+                    }
                 }
+                _ => {}
             }
-            _ => {}
         }
     }
-    wanted
+    by_loop
 }
 
 /// The run-time offsets and lengths of the accesses to slots.

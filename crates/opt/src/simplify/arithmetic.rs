@@ -191,6 +191,12 @@ impl Simplifier<'_> {
             {
                 Some(self.flagged_const(AShr, flags, left, divisor.ilog2().into()))
             }
+            SDiv if let Some((base, factor)) = self.func.with_constant(Mul, left)
+                && factor == divisor
+                && self.func.flags_of(left).contains(Flags::NO_SIGNED_WRAP) =>
+            {
+                Some(base)
+            }
             UDiv | URem
                 if let Some((base, factor)) =
                     self.scaled_exactly(left).filter(|(_, factor)| factor % divisor == 0) =>

@@ -1,6 +1,6 @@
 //! Rules for conversions, and the narrowing of wide arithmetic: a GPU's registers have 32 bits.
 
-use warpsmith_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
+use warpsmith_ir::{BinaryOp, CastOp, Def, Flags, Op, Type, Value};
 
 use super::{Simplifier, Stage};
 use crate::pattern::Pattern;
@@ -41,9 +41,23 @@ impl Simplifier<'_> {
                 Some(self.cast(UiToFp, source, ty))
             }
             (SiToFp, Some((SExt, source, from))) if from.bits() >= 8 => Some(self.cast(SiToFp, source, ty)),
+            (IntToPtr, _) if ty == Type::PTR => self.offset_in_slot(value),
             (Trunc, _) => self.rewrite_trunc(value, ty),
             _ => None,
         }
+    }
+
+    /// An address in a slot that was moved as an integer, if it is known to stay in that slot.
+    fn offset_in_slot(&mut self, address: Value) -> Option<Value> {
+        let (first, second) = self.func.binary_of(BinaryOp::Add, address)?;
+        let split = |base, offset| Some((self.func.cast_of(CastOp::PtrToInt, base)?, offset));
+        let (pointer, offset) = split(first, second).or_else(|| split(second, first))?;
+        let (root, start) = self.func.base_and_offset(pointer);
+        let Def::Slot(slot) = self.func.def(root) else { return None };
+        let (least, most) = self.fact(offset).signed_bounds(Type::I64);
+        let stays = i128::from(start) + least >= 0
+            && i128::from(start) + most < self.func.slot(slot).size_bytes.into();
+        stays.then(|| self.emit(Op::PtrAdd, Flags::NONE, &[pointer, offset], Type::PTR))
     }
 
     fn extend_truncated(&mut self, truncated: Value, source: Value, from: Type, ty: Type) -> Option<Value> {

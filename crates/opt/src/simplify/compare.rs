@@ -3,6 +3,7 @@
 use warpsmith_ir::{BinaryOp, CastOp, Def, Flags, IntCond, Op, Type, Value};
 
 use super::Simplifier;
+use crate::alias::readable_bytes;
 use crate::pattern::Pattern;
 
 fn unsigned(cond: IntCond) -> IntCond {
@@ -60,8 +61,25 @@ impl Simplifier<'_> {
             (Def::Function(a), Def::Function(b)) if is_equality(cond) => {
                 Some((a == b) == (cond == IntCond::Eq))
             }
+            _ if is_equality(cond) && self.func.ty(left).is_ptr() && self.are_apart(left, right) => {
+                Some(cond == IntCond::Ne)
+            }
             _ => self.facts.compare(self.func, cond, left, right),
         }
+    }
+
+    /// Does one pointer lie inside a slot, and the other inside another object? Just past the end is not inside: the
+    /// next object may start there.
+    fn are_apart(&self, left: Value, right: Value) -> bool {
+        let inside = |pointer| {
+            let (root, offset) = self.func.base_and_offset(pointer);
+            u64::try_from(offset)
+                .is_ok_and(|offset| offset < readable_bytes(self.func, self.module, root))
+                .then_some(root)
+        };
+        inside(left).zip(inside(right)).is_some_and(|(a, b)| {
+            a != b && [a, b].iter().any(|&root| matches!(self.func.def(root), Def::Slot(_)))
+        })
     }
 
     /// Is `value` a tree of selects with no leaf that still needs comparing, but for extended truth values?

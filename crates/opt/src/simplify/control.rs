@@ -239,7 +239,7 @@ impl Simplifier<'_> {
             self.jump_along(usize::from(!outcome));
         } else if self.func.is_undef(cond) {
             self.jump_along(1);
-        } else if let Some((negated, 1)) = self.func.with_constant(BinaryOp::Xor, cond)
+        } else if let Some(negated) = self.simpler_negation(cond)
             && let Terminator::Branch(cond, edges) = self.func.terminator_mut(self.block)
         {
             *cond = negated;

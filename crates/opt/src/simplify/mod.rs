@@ -84,6 +84,20 @@ struct Expression {
     args: [u32; 3],
 }
 
+impl Expression {
+    #[inline]
+    fn new(op: Op, args: &[Value], ty: Type) -> Self {
+        let mut key = Self { op, ty, args: [u32::MAX; 3] };
+        key.args.iter_mut().zip(args).for_each(|(index, arg)| *index = arg.as_u32());
+        if matches!(op, Op::Binary(op) if op.is_commutative())
+            || matches!(op, Op::ICmp(IntCond::Eq | IntCond::Ne))
+        {
+            key.args[..2].sort_unstable();
+        }
+        key
+    }
+}
+
 struct Simplifier<'a> {
     func: &'a mut Function,
     module: &'a Module,
@@ -244,14 +258,7 @@ impl Simplifier<'_> {
         if let Some(bits) = fact.constant().filter(|_| ty.is_int()) {
             return self.func.constant(ty, bits.into());
         }
-        let mut key = Expression { op, ty, args: [u32::MAX; 3] };
-        key.args.iter_mut().zip(&*args).for_each(|(index, arg)| *index = arg.as_u32());
-        if matches!(op, Op::Binary(op) if op.is_commutative())
-            || matches!(op, Op::ICmp(IntCond::Eq | IntCond::Ne))
-        {
-            key.args[..2].sort_unstable();
-        }
-        let entry = self.numbers.entry(key);
+        let entry = self.numbers.entry(Expression::new(op, args, ty));
         if let Entry::Occupied(entry) = &entry
             && let &(value, home) = entry.get()
             && self.flow.tree.dominates(home, self.block)

@@ -2,7 +2,7 @@
 
 use warpsmith_ir::{BinaryOp, CastOp, Flags, IntCond, Op, Type, UnaryOp, Value};
 
-use super::Simplifier;
+use super::{Expression, Simplifier};
 use crate::pattern::Pattern;
 
 impl Simplifier<'_> {
@@ -22,7 +22,7 @@ impl Simplifier<'_> {
         if self.func.is_undef(if_false) {
             return Some(if_true);
         }
-        if let Some((negated, 1)) = self.func.with_constant(BinaryOp::Xor, cond) {
+        if let Some(negated) = self.simpler_negation(cond) {
             return Some(self.select(negated, if_false, if_true));
         }
         // An arm that tests the same condition again goes the same way.
@@ -45,6 +45,17 @@ impl Simplifier<'_> {
                 .select_by_comparison(cond, if_true, if_false, ty)
                 .or_else(|| self.narrow_select(cond, if_true, if_false, ty)),
         }
+    }
+
+    /// The opposite of `cond`, if `cond` only negates it, or if it is a comparison that was made earlier anyway.
+    pub(super) fn simpler_negation(&self, cond: Value) -> Option<Value> {
+        if let Some((negated, 1)) = self.func.with_constant(BinaryOp::Xor, cond) {
+            return Some(negated);
+        }
+        let (test, left, right) = self.func.comparison_of(cond)?;
+        let &(opposite, home) =
+            self.numbers.get(&Expression::new(Op::ICmp(test.negated()), &[left, right], Type::I1))?;
+        (opposite < cond && self.flow.tree.dominates(home, self.block)).then_some(opposite)
     }
 
     fn select_truths(&mut self, cond: Value, if_true: Value, if_false: Value) -> Option<Value> {
