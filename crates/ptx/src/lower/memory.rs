@@ -1,6 +1,6 @@
 //! Loads and stores. An access that is under-aligned or of an odd size is split into aligned pieces.
 
-use warpsmith_ir::{Access, Space, Value};
+use warpsmith_ir::{Access, EntityRef, Space, Value};
 
 use super::{Lowering, Val};
 use crate::machine::{Class, Memory, Mode, Node, Op, Sign};
@@ -42,6 +42,16 @@ impl Lowering<'_> {
         Place { align: self.align_of(place), ..place }
     }
 
+    /// The same with a 32-bit address if there is one, so it is good for a load or a store only.
+    pub(super) fn short_place(&mut self, pointer: Value, access: Access) -> Place {
+        let place = self.place(pointer, access);
+        self.short_addresses[pointer.index()].map_or(place, |(address, addend)| Place {
+            address,
+            offset: addend.into(),
+            ..place
+        })
+    }
+
     /// The promised alignment or the one that the address's bits show, whichever is more, up to 16.
     fn align_of(&self, place: Place) -> u32 {
         let (base, addend) = self.b.split_addend(place.address);
@@ -54,7 +64,7 @@ impl Lowering<'_> {
         let (base, addend) = self.b.split_addend(place.address);
         let addend = addend.wrapping_add(place.offset);
         // Half the range, so that a vector's other elements are in range too.
-        let (base, offset) = match addend as i64 {
+        let (base, offset) = match self.b.class(base).signed(addend) {
             offset @ -0x4000_0000..0x4000_0000 => (base, offset as i32),
             _ => (self.b.add_const(base, addend), 0),
         };

@@ -66,6 +66,8 @@ struct Lowering<'a> {
     values: Vec<Option<Val>>,
     /// The values that are used as more than an address to access or to offset.
     materialised: Vec<bool>,
+    /// For a pointer that is only accessed, in shared or local memory: a 32-bit base and an addend.
+    short_addresses: Vec<Option<(Node, u32)>>,
     /// The narrow values that are expected to have zeros above their width. For a parameter, every edge sees to it.
     clean: Vec<bool>,
     /// The frame's address, hidden from ptxas, if a slot is pinned.
@@ -87,6 +89,7 @@ pub(crate) fn lower_function(context: &Context, id: FuncId, cfg: &Cfg, frame: &F
         b: Builder::new(&tree, inst_count),
         values: vec![None; func.value_count()],
         materialised: offset::find_materialised(func, &order),
+        short_addresses: vec![None; func.value_count()],
         clean: clean::find_clean(func, &order),
         pinned_frame: None,
         error: None,
@@ -237,7 +240,7 @@ impl Lowering<'_> {
             ir::Op::PtrAdd => Val::One(self.ptr_add(args[0], args[1], func.result(inst))),
             ir::Op::Special(register) => Val::One(self.special(register)),
             ir::Op::Load(access) => {
-                let place = self.place(args[0], access);
+                let place = self.short_place(args[0], access);
                 self.load(place, func.ty(func.result(inst)).bytes())
             }
             _ => return self.effect(inst),
@@ -249,7 +252,7 @@ impl Lowering<'_> {
         let args = self.func.args(inst);
         match self.func.op(inst) {
             ir::Op::Store(access) => {
-                let (place, val) = (self.place(args[0], access), self.stored(args[1]));
+                let (place, val) = (self.short_place(args[0], access), self.stored(args[1]));
                 self.store(place, val, self.func.ty(args[1]).bytes());
             }
             ir::Op::MemCopy(transfer) => self.copy(transfer, args, false),
