@@ -53,6 +53,10 @@ fn main() -> ExitCode {
 fn launch(args: &run::Args, mut flags: compile::Flags) -> Result<(), Failure> {
     // With positions in the PTX, the simulator can name the line of a fault.
     flags.line_info = true;
-    let ptx = if args.input_is_ptx() { run::read_ptx(&args.input)? } else { flags.compile(&args.input, false)?.ptx };
+    let ptx = if args.input_is_ptx() {
+        run::read_ptx(&args.input)?
+    } else {
+        flags.compile(&args.input, false)?.ptx
+    };
     Ok(run::run(args, &ptx)?)
 }

@@ -8,20 +8,24 @@ type Run = fn(&[u32; 16], &mut [u32; 16]);
 
 /// `ulps` is how far apart two results may be, as numbers.
 fn check(project: &Project, input: &str, native: Run, ulps: u32) {
+    check_with(project, input, native, ulps, &["-O0", "-O1", "-O2"]);
+}
+
+fn check_with(project: &Project, input: &str, native: Run, ulps: u32, settings: &[&str]) {
     let mut rng = fastrand::Rng::with_seed(10);
     let inputs: Vec<[u32; 16]> = (0..256).map(|_| std::array::from_fn(|_| rng.u32(..))).collect();
     project.write(
         "in.bin",
         inputs.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
     );
-    for level in 0..=2 {
+    for setting in settings {
         let launch = "--kernel entry --grid 4 --block 64 --device sim in:in.bin out:out.bin:16384";
-        project.succeeds(&format!("run {input} -O{level} --verify-each {launch}"));
+        project.succeeds(&format!("run {input} {setting} --verify-each {launch}"));
         for (thread, (input, got)) in inputs.iter().zip(project.words("out.bin").chunks(16)).enumerate() {
             let mut expected = [0; 16];
             native(input, &mut expected);
             let agrees = got.iter().zip(expected).all(|(got, expected)| got.abs_diff(expected) <= ulps);
-            assert!(agrees, "-O{level}, thread {thread}:\n     got {got:x?}\nexpected {expected:x?}");
+            assert!(agrees, "{setting}, thread {thread}:\n     got {got:x?}\nexpected {expected:x?}");
         }
     }
 }
@@ -31,6 +35,7 @@ macro_rules! programs {
         #[allow(unreachable_pub)]
         mod programs {
             $(pub(crate) mod $name;)*
+            pub(crate) mod indexing;
             pub(crate) mod x86_crates;
         }
         $(#[test]
@@ -47,6 +52,39 @@ programs! {
     maths within 4,
     numbers within 0,
     text within 0,
+}
+
+#[test]
+fn indexed_arrays_are_right_wherever_they_are_placed() {
+    let project =
+        Project::new(&[("kernel.rs", HARNESS), ("program.rs", include_str!("programs/indexing.rs"))]);
+    let settings = ["--arrays auto", "--arrays registers", "--arrays shared", "--arrays local"];
+    check_with(&project, "kernel.rs", programs::indexing::run, 0, &settings);
+    for setting in &settings[..3] {
+        project.succeeds(&format!("build kernel.rs --arch sm_90 {setting} --deny-local -o kernel.ptx"));
+    }
+}
+
+#[test]
+fn threads_of_any_block_shape_have_their_own_share_of_shared_memory() {
+    let source = "
+        use warpsmith_device::{kernel, place, thread::*};
+        #[kernel(max_threads = 60)]
+        unsafe fn own(weights: [u32; 40], rounds: u32, out: *mut u32) {
+            let number = (index().z * block_size().y + index().y) * block_size().x + index().x;
+            let mut sums = [0u32; 7];
+            place::shared(&sums);
+            for (round, weight) in (0..rounds).zip(&weights) {
+                sums[((number + round) % 7) as usize] += number * weight;
+            }
+            unsafe { *out.add(number as usize) = sums[(number % 7) as usize] };
+        }";
+    let project = Project::new(&[("kernel.rs", source)]);
+    let launch = "--kernel own --grid 1 --block 5,3,4 --device sim";
+    project.succeeds("build kernel.rs --deny-local -o kernel.ptx");
+    project
+        .succeeds(&format!("run kernel.ptx {launch} bytes:{} u32:15 out:out.bin:240", "02000000".repeat(40)));
+    assert_eq!(project.words("out.bin"), (0..60).map(|number| 6 * number).collect::<Vec<_>>());
 }
 
 /// The versions are this crate's dev-dependencies, so cargo has them already.

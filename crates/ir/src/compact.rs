@@ -117,9 +117,9 @@ impl Copier<'_> {
                 op => Some(op),
             };
             let Some(op) = op else { continue };
-            let args: Values = old.args(inst).iter().map(|&arg| self.value(arg)).collect();
-            let types: smallvec::SmallVec<[Type; 4]> =
-                old.results(inst).map(|result| old.ty(result)).collect();
+            let (mut args, mut types) = (Values::new(), smallvec::SmallVec::<[Type; 4]>::new());
+            old.args(inst).iter().for_each(|&arg| args.push(self.value(arg)));
+            old.results(inst).for_each(|result| types.push(old.ty(result)));
             let new = self.new.create_inst(op, &args, &types, old.loc(inst));
             self.new.set_flags(new, old.flags(inst));
             for (from, to) in old.results(inst).zip(self.new.results(new)) {

@@ -26,7 +26,8 @@ pub struct Function {
     constant_bits: Vec<u128>,
     constants: FxHashMap<(Type, u128), Value>,
     symbols: FxHashMap<(Type, Def), Value>,
-    has_aliases: bool,
+    /// The aliases made since operands were last resolved.
+    fresh_aliases: Vec<Value>,
 }
 
 /// Where a value comes from. All but results and parameters are available everywhere in the function.
@@ -143,7 +144,7 @@ impl Function {
             constant_bits: Vec::new(),
             constants: FxHashMap::default(),
             symbols: FxHashMap::default(),
-            has_aliases: false,
+            fresh_aliases: Vec::new(),
         }
     }
 
@@ -263,7 +264,7 @@ impl Function {
         debug_assert_eq!(self.ty(old), self.ty(new), "{old} is replaced by a value of another type");
         if old != new {
             self.values[old].def = Def::Alias(new);
-            self.has_aliases = true;
+            self.fresh_aliases.push(old);
         }
     }
 
@@ -273,28 +274,25 @@ impl Function {
         resolve(&self.values, value)
     }
 
-    /// Rewrites one instruction's operands that are aliases.
-    #[inline]
-    pub fn resolve_args(&mut self, inst: Inst) {
-        for operand in self.insts[inst].operands.as_mut_slice(&mut self.operands) {
-            *operand = resolve(&self.values, *operand);
-        }
-    }
-
     /// Rewrites the operands and edge arguments of one terminator that are aliases.
     #[inline]
     pub fn resolve_terminator(&mut self, block: Block) {
         self.blocks[block].terminator.map_uses(|value| resolve(&self.values, value));
     }
 
+    /// Says that no operand in a reachable block is an alias, for a pass that has resolved them on its way.
+    pub fn assume_aliases_resolved(&mut self) {
+        self.fresh_aliases.clear();
+    }
+
     /// Rewrites every operand that is an alias.
     pub fn resolve_aliases(&mut self) {
-        if !std::mem::take(&mut self.has_aliases) {
+        if self.fresh_aliases.is_empty() {
             return;
         }
         // Shortens every chain first, so that long ones are walked once.
-        for value in self.values.keys() {
-            let root = self.resolve(value);
+        for value in self.fresh_aliases.drain(..).rev() {
+            let root = resolve(&self.values, value);
             let mut link = value;
             while let Def::Alias(next) = self.values[link].def {
                 self.values[link].def = Def::Alias(root);

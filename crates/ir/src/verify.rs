@@ -128,7 +128,7 @@ pub(crate) fn check_function(module: &Module, func: &Function) -> Result<(), (Pl
         .map_err(|message| (Place::Terminator(block), message))?;
     }
     let cfg = Cfg::new(func);
-    let tree = DominatorTree::new(func, &cfg);
+    let tree = DominatorTree::new(&cfg);
     let mut checker = Checker { module, func, tree, homes: vec![None; func.value_count()] };
     let mut placed = vec![false; func.inst_count()];
     for &block in cfg.order() {

@@ -35,7 +35,7 @@ fn analyses_agree_with_their_definitions() {
     for _ in 0..3000 {
         let func = random_graph(&mut rng);
         let cfg = Cfg::new(&func);
-        let tree = DominatorTree::new(&func, &cfg);
+        let tree = DominatorTree::new(&cfg);
         let (frontiers, loops) = (DominanceFrontiers::new(&cfg, &tree), LoopForest::new(&cfg, &tree));
         let dominates = |above, below| !reaches(&func, Block::ENTRY, below, above);
         for (&a, &b) in cfg.order().iter().flat_map(|a| cfg.order().iter().map(move |b| (a, b))) {

@@ -20,7 +20,8 @@ pub(crate) struct Template {
 impl Template {
     #[inline]
     pub(crate) fn new(func: &Function, inst: Inst, args: Values) -> Self {
-        let types = func.results(inst).map(|result| func.ty(result)).collect();
+        let mut types = SmallVec::new();
+        func.results(inst).for_each(|result| types.push(func.ty(result)));
         Self { op: func.op(inst), flags: func.flags(inst), args, types, loc: func.loc(inst) }
     }
 
@@ -33,7 +34,9 @@ impl Template {
         let inst = func.create_inst(self.op, &self.args, &self.types, self.loc);
         func.set_flags(inst, self.flags);
         func.insts_mut(block).push(inst);
-        func.results(inst).collect()
+        let mut results = Values::new();
+        func.results(inst).for_each(|result| results.push(result));
+        results
     }
 
     #[inline]
@@ -56,7 +59,7 @@ impl Template {
                 }
                 if total == 0 { one(self.args[0]) } else { None }
             }
-            (op, &[first, ..]) if op.is_pure() => {
+            (op, &[first, ..]) if func.as_const(first).is_some() && op.is_pure() => {
                 let bits: SmallVec<[u128; 3]> =
                     self.args.iter().map(|&arg| func.as_const(arg)).collect::<Option<_>>()?;
                 let results = evaluate(op, func.ty(first), self.types[0], &bits)?;
@@ -65,6 +68,14 @@ impl Template {
             _ => None,
         }
     }
+}
+
+/// As `map` and `collect`, which cost several times as much on lists this short.
+#[inline]
+pub(crate) fn mapped(values: &[Value], mut map: impl FnMut(Value) -> Value) -> Values {
+    let mut list = Values::new();
+    values.iter().for_each(|&value| list.push(map(value)));
+    list
 }
 
 /// A terminator whose operands are in `func`, as a jump if they decide it.
@@ -116,8 +127,7 @@ impl Copier {
         self.bind(func.params(from).iter().copied(), args);
         for index in 0..func.insts(from).len() {
             let inst = func.insts(from)[index];
-            let template =
-                Template::new(func, inst, func.args(inst).iter().map(|&arg| self.map(arg)).collect());
+            let template = Template::new(func, inst, mapped(func.args(inst), |arg| self.map(arg)));
             let results = template.append(func, to);
             self.bind(func.results(inst), &results);
         }

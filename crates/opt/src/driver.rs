@@ -8,7 +8,7 @@ use warpsmith_ir::{FuncId, Function, Module, verify_function};
 use crate::flow::Flow;
 use crate::pass::{Changed, Pass, Step};
 use crate::simplify::Stage;
-use crate::sroa::Reach;
+use crate::sroa::{Reach, Trace};
 use crate::{Level, Log, Options};
 
 /// A function that has been taken out of its module to be optimised.
@@ -22,7 +22,10 @@ pub(crate) struct Driver<'a> {
     pub(crate) reach: Reach,
     /// False once it is known that no slot is in use, so that the passes on slots can be skipped.
     pub(crate) has_slots: bool,
+    /// Nothing has happened since the simplifier last ran that would give it more to do.
+    pub(crate) is_simplified: bool,
     flow: Option<Flow>,
+    trace: Trace,
 }
 
 impl<'a> Driver<'a> {
@@ -37,21 +40,19 @@ impl<'a> Driver<'a> {
             stage: Stage::Middle,
             reach: Reach::Everything,
             has_slots,
+            is_simplified: false,
             flow: None,
+            trace: Trace::default(),
         }
     }
 
     /// Runs a pass that needs no more than to read the module, and says whether it changed anything.
     pub(crate) fn run(&mut self, module: &Module, step: Step) -> bool {
-        self.run_for_change(module, step) != Changed::Nothing
-    }
-
-    pub(crate) fn run_for_change(&mut self, module: &Module, step: Step) -> Changed {
         if !self.has_slots && step.needs_slots() {
-            return Changed::Nothing;
+            return false;
         }
         let started = self.start();
-        let (func, trace) = (&mut self.func, self.options.trace_sroa.then_some(&mut self.log.text));
+        let (func, trace) = (&mut self.func, self.options.trace_sroa.then_some(&mut self.trace));
         let flow = self.flow.get_or_insert_with(|| Flow::new(func));
         let changed = match step {
             Step::Devirtualise => crate::devirtualise::devirtualise(func, module, flow),
@@ -74,6 +75,7 @@ impl<'a> Driver<'a> {
             Step::Rotate => crate::loops::rotate_loops(func, flow),
             Step::Hoist => crate::loops::hoist_invariants(func, module, flow),
             Step::IfConvert => crate::if_convert::convert_branches(func, module, flow),
+            Step::SplitEdges => crate::split_edges::split_edges(func, flow),
             Step::Narrow => crate::narrow::narrow_params(func, module, flow),
             Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),
             Step::ForwardCopies => crate::forward_copies::forward_copies(func, module, flow),
@@ -82,7 +84,7 @@ impl<'a> Driver<'a> {
             Step::Inline | Step::ByValue | Step::Arrays => unreachable!("{step:?} changes the module"),
         };
         self.finish(module, step, started, changed);
-        changed
+        changed != Changed::Nothing
     }
 
     /// Runs a pass that adds to the module.
@@ -106,9 +108,17 @@ impl<'a> Driver<'a> {
 
     /// Does what follows every pass.
     pub(crate) fn finish(&mut self, module: &Module, step: Step, started: Option<Instant>, changed: Changed) {
-        if changed == Changed::Graph {
-            self.flow = None;
+        match (changed, &mut self.flow) {
+            (Changed::Graph, flow) => *flow = None,
+            (Changed::Code, Some(flow)) => flow.code_changed(),
+            _ => {}
         }
+        match step {
+            Step::Simplify => self.is_simplified = changed != Changed::Graph,
+            Step::DeadCode | Step::TidyCfg | Step::FormLoops | Step::Hoist | Step::DeadStores => {}
+            _ => self.is_simplified &= changed == Changed::Nothing,
+        }
+        self.log.text.push_str(&std::mem::take(&mut self.trace.text));
         if let Some(started) = started {
             self.log.add_time(Pass(step), started.elapsed());
         }

@@ -1,24 +1,45 @@
-//! The control-flow analyses of one function, computed when first asked for and shared between passes.
+//! The analyses of one function, computed when first asked for and shared between passes.
 
 use std::cell::OnceCell;
 
-use warpsmith_ir::analysis::{Cfg, DominatorTree, Loop, LoopForest};
+use warpsmith_ir::analysis::{Cfg, DominatorTree, Loop, LoopForest, SlotUses};
 use warpsmith_ir::{Block, EdgeId, Function};
 
 pub(crate) struct Flow {
     pub(crate) cfg: Cfg,
-    pub(crate) tree: DominatorTree,
+    tree: OnceCell<DominatorTree>,
     loops: OnceCell<LoopForest>,
+    slot_uses: OnceCell<SlotUses>,
 }
 
 impl Flow {
     pub(crate) fn new(func: &Function) -> Self {
-        let cfg = Cfg::new(func);
-        Self { tree: DominatorTree::new(func, &cfg), cfg, loops: OnceCell::new() }
+        Self {
+            cfg: Cfg::new(func),
+            tree: OnceCell::new(),
+            loops: OnceCell::new(),
+            slot_uses: OnceCell::new(),
+        }
     }
 
+    #[inline]
+    pub(crate) fn tree(&self) -> &DominatorTree {
+        self.tree.get_or_init(|| DominatorTree::new(&self.cfg))
+    }
+
+    #[inline]
     pub(crate) fn loops(&self) -> &LoopForest {
-        self.loops.get_or_init(|| LoopForest::new(&self.cfg, &self.tree))
+        self.loops.get_or_init(|| LoopForest::new(&self.cfg, self.tree()))
+    }
+
+    /// A pass asks for this before it changes anything.
+    pub(crate) fn slot_uses(&self, func: &Function) -> &SlotUses {
+        self.slot_uses.get_or_init(|| SlotUses::new(func, &self.cfg))
+    }
+
+    /// Forgets what depends on the instructions.
+    pub(crate) fn code_changed(&mut self) {
+        self.slot_uses.take();
     }
 
     /// The edges into `block` that come from earlier blocks, and those that close a cycle.

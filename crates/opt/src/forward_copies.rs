@@ -8,7 +8,6 @@
 //! too, once mem2reg has run. A slot with only constant offsets is left for SROA, as registers beat any memory.
 //! Preserves the CFG.
 
-use warpsmith_ir::analysis::SlotUses;
 use warpsmith_ir::{Align, Block, Builder, EntityRef, Function, Inst, Loc, Module, Op, Slot, Type, Value};
 
 use crate::alias::{Location, param_of};
@@ -37,7 +36,7 @@ pub(crate) fn forward_copies(func: &mut Function, module: &Module, flow: &Flow) 
     if copies.is_empty() {
         return Changed::Nothing;
     }
-    let uses = SlotUses::new(func, &flow.cfg);
+    let uses = flow.slot_uses(func);
     let mut aligns: Vec<Option<Align>> = vec![None; func.slots().len()];
     let mut from_param: Vec<Option<Block>> = vec![None; aligns.len()];
     let mut copy_counts = vec![0; aligns.len()];
@@ -67,7 +66,7 @@ pub(crate) fn forward_copies(func: &mut Function, module: &Module, flow: &Flow) 
                 (Op::PtrAdd, _) => true,
                 // The address of a by-value parameter must not be merged with another.
                 _ if from_param[slot.index()].is_some_and(|copy| {
-                    copy_counts[slot.index()] > 1 || !flow.tree.dominates(copy, block)
+                    copy_counts[slot.index()] > 1 || !flow.tree().dominates(copy, block)
                 }) =>
                 {
                     false

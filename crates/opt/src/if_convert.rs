@@ -20,9 +20,6 @@ use crate::pass::Changed;
 /// The most that the instructions which now always run, and the selects, may cost together.
 const MAX_COST: usize = 6;
 
-/// The most selects for each branch instruction that is saved.
-const MAX_SELECTS: usize = 2;
-
 /// A switch with up to this many cases becomes a chain of comparisons.
 const MAX_CASES: usize = 2;
 
@@ -148,7 +145,8 @@ impl Converter<'_> {
             1
         };
         let cost = first_cost.unwrap_or(0) + second_cost.unwrap_or(0) + selects;
-        if first.target != second.target || selects > MAX_SELECTS * branches || cost > MAX_COST * branches {
+        // No more selects than the branch instructions that they save.
+        if first.target != second.target || selects > branches || cost > MAX_COST * branches {
             return false;
         }
         let (first, second) = (first.clone(), second.clone());

@@ -6,16 +6,16 @@
 use warpsmith_ir::analysis::CallGraph;
 use warpsmith_ir::{
     Block, Def, Edge, EntityRef, FuncId, Function, Inline, Inst, Linkage, Loc, Module, Op, Slot, SourceMap,
-    Terminator, Value, Values,
+    Terminator, Value,
 };
 
 use crate::alias::param_of;
-use crate::copy::{Template, block_size, fold_terminator};
+use crate::copy::{Template, block_size, fold_terminator, mapped};
 use crate::pass::Changed;
 use crate::pattern::Pattern;
 
 /// A callee of up to this many instructions is inlined wherever it is called.
-const SMALL: usize = 400;
+const SMALL: usize = 200;
 
 /// So is one of up to this many, where it is given a slot's address or is marked `#[inline(always)]`.
 const WORTH_A_SLOT: usize = 4000;
@@ -278,7 +278,7 @@ impl<'a> Splice<'a> {
         let callee = self.callee;
         self.func.insts_mut(to).reserve(callee.insts(from).len());
         for &inst in callee.insts(from) {
-            let args: Values = callee.args(inst).iter().map(|&arg| self.value(arg)).collect();
+            let args = mapped(callee.args(inst), |arg| self.value(arg));
             let mut template = Template::new(callee, inst, args);
             template.loc = self.loc(template.loc);
             if let Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) = &mut template.op {

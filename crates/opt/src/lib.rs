@@ -31,6 +31,7 @@ mod pipeline;
 mod rebase;
 mod scalars;
 mod simplify;
+mod split_edges;
 mod split_fields;
 mod sroa;
 mod statistics;

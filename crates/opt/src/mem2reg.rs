@@ -20,14 +20,14 @@ use crate::pass::Changed;
 
 /// Also says whether any slot is still in use.
 pub(crate) fn promote_slots(func: &mut Function, flow: &Flow) -> (Changed, bool) {
-    let uses = SlotUses::new(func, &flow.cfg);
-    let types: Vec<Option<Type>> = func.slots().map(|slot| promoted_type(func, &uses, slot)).collect();
+    let uses = flow.slot_uses(func);
+    let types: Vec<Option<Type>> = func.slots().map(|slot| promoted_type(func, uses, slot)).collect();
     let is_used = |slot| uses.escape(slot).is_some() || !uses.accesses(slot).is_empty();
     let any_left = func.slots().any(|slot| types[slot.index()].is_none() && is_used(slot));
     if types.iter().all(Option::is_none) {
         return (Changed::Nothing, any_left);
     }
-    let promotion = Promotion { flow, uses: &uses, types };
+    let promotion = Promotion { flow, uses, types };
     let params = promotion.place_params(func);
     promotion.rename(func, &params);
     func.resolve_aliases();
@@ -127,7 +127,7 @@ impl Promotion<'_> {
         match (writers.next(), writers.next()) {
             (None, _) => false,
             (Some(only), None) => readers.any(|reader| {
-                reader.block == only.block || !self.flow.tree.dominates(only.block, reader.block)
+                reader.block == only.block || !self.flow.tree().dominates(only.block, reader.block)
             }),
             _ => readers.next().is_some(),
         }
@@ -152,7 +152,7 @@ impl Promotion<'_> {
                     .into_iter()
                     .for_each(|set| set.resize(cfg.block_count(), None));
                 params.resize(cfg.block_count(), SmallVec::new());
-                DominanceFrontiers::new(cfg, &self.flow.tree)
+                DominanceFrontiers::new(cfg, self.flow.tree())
             });
             let definitions = || {
                 summaries
@@ -191,8 +191,8 @@ impl Promotion<'_> {
         let mut current: Vec<Option<Value>> = vec![None; self.types.len()];
         let mut undo: Vec<(Slot, Option<Value>)> = Vec::new();
         let mut scopes: Vec<usize> = Vec::new();
-        for &block in self.flow.tree.preorder() {
-            let depth = self.flow.tree.depth(block) as usize;
+        for &block in self.flow.tree().preorder() {
+            let depth = self.flow.tree().depth(block) as usize;
             if let Some(&mark) = scopes.get(depth) {
                 undo.drain(mark..).rev().for_each(|(slot, old)| current[slot.index()] = old);
             }

@@ -28,9 +28,9 @@ pub(crate) fn merge_slots(func: &mut Function, module: &Module, flow: &Flow) -> 
     if moves.is_empty() {
         return Changed::Nothing;
     }
-    let uses = SlotUses::new(func, &flow.cfg);
-    let indexed = IndexedAccesses::new(func, module, flow, &uses);
-    let blocks = blocks_by_slot(func, flow, &uses);
+    let uses = flow.slot_uses(func);
+    let indexed = IndexedAccesses::new(func, module, flow, uses);
+    let blocks = blocks_by_slot(func, flow, uses);
     let mut is_free: Vec<bool> = func
         .slots()
         .map(|slot| !func.slot(slot).pinned && (uses.escape(slot).is_none() || indexed.of(slot).is_some()))
@@ -40,7 +40,7 @@ pub(crate) fn merge_slots(func: &mut Function, module: &Module, flow: &Flow) -> 
     for pair @ [to, from] in moves {
         let is_wanted = pair.iter().all(|slot| is_free[slot.index()])
             && pair.iter().any(|&slot| uses.escape(slot).is_some());
-        let Some(markers) = is_wanted.then(|| try_merge(func, flow, &uses, &blocks, pair)).flatten() else {
+        let Some(markers) = is_wanted.then(|| try_merge(func, flow, uses, &blocks, pair)).flatten() else {
             continue;
         };
         pair.iter().for_each(|slot| is_free[slot.index()] = false);

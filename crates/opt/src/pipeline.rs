@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use rayon::prelude::*;
-use warpsmith_ir::{FuncId, Module};
+use warpsmith_ir::{FuncId, Function, Module, Op};
 
 use crate::arrays::{OwnShared, place_arrays};
 use crate::driver::Driver;
@@ -34,6 +34,10 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
         (driver.stage, driver.reach) = (Stage::Inlining, Reach::Typed);
         for round in 0..MAX_INLINING_ROUNDS {
             if !inline(driver, module, inliner) && round > 0 {
+                break;
+            }
+            // A kernel is copied nowhere, and the next phase starts by settling it.
+            if driver.func.header.kernel.is_some() && !has_indirect_call(&driver.func) {
                 break;
             }
             settle(driver, module);
@@ -77,7 +81,11 @@ fn split_as_far_as_possible(driver: &mut Driver, module: &Module) {
     if driver.run(module, Step::Rebase) | driver.run(module, Step::Speculate) {
         driver.run(module, Step::DeadCode);
     }
-    driver.run(module, Step::Sroa);
+    for _ in 0..MAX_ROUNDS {
+        if !driver.run(module, Step::Sroa) {
+            break;
+        }
+    }
 }
 
 fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner) -> bool {
@@ -87,11 +95,15 @@ fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner) -> bool {
     })
 }
 
+fn has_indirect_call(func: &Function) -> bool {
+    func.blocks().flat_map(|block| func.insts(block)).any(|&inst| func.op(inst) == Op::CallIndirect)
+}
+
 /// Promotes and cleans up until neither finds more for the other to do.
 fn settle(driver: &mut Driver, module: &Module) {
     promote(driver, module);
     for _ in 0..MAX_ROUNDS {
-        let lost_edges = clean_up(driver, module);
+        clean_up(driver, module);
         // An iterator's pointer is rebased only once threading has taken its `None` away.
         let is_reshaped = [Step::ThreadJumps, Step::Rebase, Step::Speculate]
             .into_iter()
@@ -99,8 +111,7 @@ fn settle(driver: &mut Driver, module: &Module) {
         if is_reshaped && driver.has_slots {
             driver.run(module, Step::DeadCode);
         }
-        // A caller simplifies the code again anyway, so lost edges alone are not worth another round in a callee.
-        if !(promote(driver, module) || is_reshaped || lost_edges && driver.stage != Stage::Inlining) {
+        if !(promote(driver, module) || is_reshaped) {
             break;
         }
     }
@@ -112,8 +123,7 @@ fn promote(driver: &mut Driver, module: &Module) -> bool {
     // Promoting a pointer's slot can free the slot that it points to.
     for _ in 0..MAX_ROUNDS {
         let forwarded = driver.level == Level::O2 && driver.run(module, Step::ForwardCopies);
-        changed |= driver.run(module, Step::Sroa);
-        if !driver.run(module, Step::Mem2Reg) && !forwarded {
+        if !(forwarded | driver.run(module, Step::Sroa) | driver.run(module, Step::Mem2Reg)) {
             break;
         }
         changed = true;
@@ -121,12 +131,12 @@ fn promote(driver: &mut Driver, module: &Module) -> bool {
     changed
 }
 
-/// Says whether a branch was decided, which may let more be simplified.
-fn clean_up(driver: &mut Driver, module: &Module) -> bool {
-    let simplified = driver.run_for_change(module, Step::Simplify);
+fn clean_up(driver: &mut Driver, module: &Module) {
+    if !driver.is_simplified {
+        driver.run(module, Step::Simplify);
+    }
     driver.run(module, Step::DeadCode);
     driver.run(module, Step::TidyCfg);
-    simplified == Changed::Graph
 }
 
 /// Unrolling makes indices constant, so SROA follows it; and promotion shows more trip counts.
@@ -155,7 +165,7 @@ fn unroll(driver: &mut Driver, module: &Module) {
 /// Shapes the code for the back end.
 fn finish(driver: &mut Driver, module: &Module) {
     // Loops are still tested at the top here, where their counters' ranges are easiest to see.
-    driver.stage = Stage::Final;
+    (driver.stage, driver.is_simplified) = (Stage::Final, false);
     driver.run(module, Step::IfConvert);
     driver.run(module, Step::Narrow);
     clean_up(driver, module);
@@ -164,9 +174,10 @@ fn finish(driver: &mut Driver, module: &Module) {
         driver.run(module, step);
     }
     clean_up(driver, module);
-    driver.run(module, Step::DeadStores);
-    driver.run(module, Step::IfConvert);
-    clean_up(driver, module);
+    if driver.run(module, Step::DeadStores) | driver.run(module, Step::IfConvert) {
+        clean_up(driver, module);
+    }
+    driver.run(module, Step::SplitEdges);
 }
 
 struct Pipeline<'a> {

@@ -16,8 +16,9 @@ use crate::copy::{Copier, block_like, block_size, is_convergent, isolate_regions
 use crate::flow::Flow;
 use crate::pass::Changed;
 
-/// The most instructions that are copied for one edge, those that fold not counted.
-const MAX_COPIED: usize = 8;
+/// The most instructions that are copied for one edge, those that fold not counted. A warp whose lanes take
+/// different edges runs every copy.
+const MAX_COPIED: usize = 3;
 
 /// The most blocks, and the most instructions in one, that are looked through.
 const MAX_BLOCKS: usize = 6;

@@ -35,7 +35,7 @@ fn can_bypass(func: &Function, flow: &Flow, block: Block) -> bool {
         return func.params(block).is_empty() && flow.cfg.preds(block).len() == 1;
     }
     // Unless the block dominates its target, only its own jump can use its parameters.
-    func.params(block).is_empty() || !flow.tree.dominates(block, edge.target)
+    func.params(block).is_empty() || !flow.tree().dominates(block, edge.target)
 }
 
 fn bypass(func: &mut Function, edge: EdgeId, is_bypassed: &[bool]) -> bool {

@@ -28,7 +28,7 @@ pub(crate) fn variations(func: &Function, module: &Module, flow: &Flow) -> Vec<V
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in flow.cfg.order() {
-            if let (Some(parent), [_, ..]) = (flow.tree.parent(block), func.params(block)) {
+            if let (Some(parent), [_, ..]) = (flow.tree().parent(block), func.params(block)) {
                 let of_control = match flow.loop_headed_by(block) {
                     // The lanes that are still in a loop have all gone round it equally often.
                     Some(this) => exit_tests(func, flow, this)

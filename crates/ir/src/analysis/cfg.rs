@@ -13,6 +13,8 @@ pub struct Cfg {
     /// The edges into block `b` are `preds[starts[b]..starts[b + 1]]`.
     starts: Vec<u32>,
     preds: Vec<EdgeId>,
+    /// The depth-first search that gave `order`: each block as it was first met, with the index here of its parent.
+    pub(super) search: Vec<(Block, u32)>,
 }
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -20,7 +22,8 @@ const UNREACHABLE: u32 = u32::MAX;
 impl Cfg {
     /// Computes the graph.
     pub fn new(func: &Function) -> Self {
-        let order = reverse_postorder(func);
+        let mut search = Vec::with_capacity(func.block_count());
+        let order = depth_first(func, |block, parent| search.push((block, parent)));
         let mut ranks = vec![UNREACHABLE; func.block_count()];
         let mut starts = vec![0u32; func.block_count() + 2];
         for (rank, &block) in order.iter().enumerate() {
@@ -40,7 +43,7 @@ impl Cfg {
                 *next += 1;
             }
         }
-        Self { order, ranks, starts, preds }
+        Self { order, ranks, starts, preds, search }
     }
 
     /// The reachable blocks in reverse postorder: a block comes after all that dominate it.
@@ -75,18 +78,27 @@ impl Cfg {
 
 /// The reachable blocks in reverse postorder. Where there is a choice, a first edge's target comes first.
 pub fn reverse_postorder(func: &Function) -> Vec<Block> {
+    depth_first(func, |_, _| {})
+}
+
+/// Gives the reverse postorder, and tells `meet` of each block in preorder, with its parent's number in that order.
+fn depth_first(func: &Function, mut meet: impl FnMut(Block, u32)) -> Vec<Block> {
     let mut order = Vec::with_capacity(func.block_count());
     if !func.has_body() {
         return order;
     }
-    let mut seen = vec![false; func.block_count()];
+    let (mut seen, mut met) = (vec![false; func.block_count()], 0);
     seen[0] = true;
-    let mut stack = vec![(Block::ENTRY, func.edges(Block::ENTRY))];
-    while let Some((block, unvisited)) = stack.last_mut() {
+    meet(Block::ENTRY, 0);
+    let mut stack = Vec::with_capacity(func.block_count().min(64));
+    stack.push((Block::ENTRY, met, func.edges(Block::ENTRY)));
+    while let Some((block, number, unvisited)) = stack.last_mut() {
         if let Some((edge, rest)) = unvisited.split_last() {
             *unvisited = rest;
             if !std::mem::replace(&mut seen[edge.target.index()], true) {
-                stack.push((edge.target, func.edges(edge.target)));
+                meet(edge.target, *number);
+                met += 1;
+                stack.push((edge.target, met, func.edges(edge.target)));
             }
         } else {
             order.push(*block);

@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Cfg;
-use crate::{Block, Function};
+use crate::Block;
 
 /// Which blocks lie on every path from the entry to a block. It answers for reachable blocks only.
 #[derive(Clone, Debug)]
@@ -25,13 +25,14 @@ struct Node {
 
 impl DominatorTree {
     /// Computes the tree.
-    pub fn new(func: &Function, cfg: &Cfg) -> Self {
+    pub fn new(cfg: &Cfg) -> Self {
         let mut nodes = vec![Node { parent: Block::ENTRY, depth: 0, start: 0, size: 0 }; cfg.block_count()];
         let order = cfg.order();
-        if order.is_empty() {
-            return Self { nodes, preorder: Vec::new() };
+        if let [] | [_] = order {
+            nodes.iter_mut().take(1).for_each(|entry| entry.size = 1);
+            return Self { nodes, preorder: order.to_vec() };
         }
-        for (block, parent) in immediate_dominators(func, cfg) {
+        for (block, parent) in immediate_dominators(cfg) {
             nodes[block.index()].parent = parent;
             nodes[block.index()].size = 1;
         }
@@ -96,20 +97,12 @@ impl DominatorTree {
 }
 
 /// Each reachable block with its immediate dominator. Below, a block is known by its depth-first number.
-fn immediate_dominators(func: &Function, cfg: &Cfg) -> impl Iterator<Item = (Block, Block)> + use<> {
-    let count = cfg.order().len();
-    let mut numbers = vec![u32::MAX; cfg.block_count()];
-    let (mut blocks, mut dominators) = (Vec::with_capacity(count), Vec::with_capacity(count));
-    let mut stack = vec![(Block::ENTRY, 0)];
-    while let Some((block, parent)) = stack.pop() {
-        if numbers[block.index()] == u32::MAX {
-            let number = blocks.len() as u32;
-            numbers[block.index()] = number;
-            blocks.push(block);
-            dominators.push(parent);
-            stack.extend(func.edges(block).iter().map(|edge| (edge.target, number)));
-        }
-    }
+fn immediate_dominators(cfg: &Cfg) -> impl Iterator<Item = (Block, Block)> {
+    let count = cfg.search.len();
+    let block = |number: usize| cfg.search[number].0;
+    let mut numbers = vec![0; cfg.block_count()];
+    (0..).zip(&cfg.search).for_each(|(number, (block, _))| numbers[block.index()] = number);
+    let mut dominators: Vec<u32> = cfg.search.iter().map(|&(_, parent)| parent).collect();
 
     // `ancestors` is the forest of the blocks handled so far, with compressed paths; `least[b]` is the least
     // semidominator on the path from `b` up to `ancestors[b]`, which is left out.
@@ -119,8 +112,8 @@ fn immediate_dominators(func: &Function, cfg: &Cfg) -> impl Iterator<Item = (Blo
     let mut path = Vec::new();
     for number in (1..count).rev() {
         let mut semi = dominators[number];
-        for pred in cfg.preds(blocks[number]) {
-            let pred = numbers[pred.from.index()] as usize;
+        for pred in cfg.preds(block(number)) {
+            let pred = numbers[pred.from.index()];
             let mut top = pred;
             while top > number && ancestors[top] as usize > number {
                 path.push(top);
@@ -140,7 +133,7 @@ fn immediate_dominators(func: &Function, cfg: &Cfg) -> impl Iterator<Item = (Blo
             dominators[number] = dominators[dominators[number] as usize];
         }
     }
-    (0..count).map(move |number| (blocks[number], blocks[dominators[number] as usize]))
+    (0..count).map(move |number| (block(number), block(dominators[number] as usize)))
 }
 
 /// For each block, the joins where its dominance ends (Cytron et al., 1991).

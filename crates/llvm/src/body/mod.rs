@@ -175,7 +175,7 @@ impl<'r, 'a> Body<'r, 'a> {
         if self.distant_uses.is_empty() {
             return Ok(());
         }
-        let tree = DominatorTree::new(&self.func, &Cfg::new(&self.func));
+        let tree = DominatorTree::new(&Cfg::new(&self.func));
         let Some(&(.., position)) =
             self.distant_uses.iter().find(|(home, user, _)| !tree.dominates(*home, *user))
         else {

@@ -83,9 +83,9 @@ pub(crate) fn place_arrays(
     (options, own): (&Options, OwnShared),
     decisions: &mut Vec<Decision>,
 ) -> Changed {
-    let uses = SlotUses::new(func, &flow.cfg);
-    let indexed = IndexedAccesses::new(func, module, flow, &uses);
-    let mut arrays = find_arrays(func, module, flow, &uses, &indexed);
+    let uses = flow.slot_uses(func);
+    let indexed = IndexedAccesses::new(func, module, flow, uses);
+    let mut arrays = find_arrays(func, module, flow, uses, &indexed);
     if arrays.is_empty() {
         return Changed::Nothing;
     }
@@ -101,7 +101,7 @@ pub(crate) fn place_arrays(
     let mut tables = vec![None; func.slots().len()];
     arrays.retain(|array| {
         let is_free = func.slot(array.slot).placement.is_none();
-        let Some(table) = is_free.then(|| tables::as_table(func, &uses, &indexed, array.slot)).flatten()
+        let Some(table) = is_free.then(|| tables::as_table(func, uses, &indexed, array.slot)).flatten()
         else {
             return true;
         };
@@ -121,7 +121,7 @@ pub(crate) fn place_arrays(
             .cmp(&func.slot(a.slot).placement.is_some())
             .then(gain(b).total_cmp(&gain(a)))
     });
-    let mut room = Room::new(func, flow, &uses, options, own);
+    let mut room = Room::new(func, flow, uses, options, own);
     let places: Vec<(Place, Reason)> =
         arrays.iter().map(|array| room.choose(array, wish(func, array.slot))).collect();
     for (array, &(place, reason)) in arrays.iter().zip(&places) {
@@ -139,8 +139,8 @@ pub(crate) fn place_arrays(
         threads,
         shared_bytes,
     );
-    read_tables_instead(func, flow, &uses, &tables);
-    Lowering { uses: &uses, indexed: &indexed, homes: &homes }.rewrite(func, flow);
+    read_tables_instead(func, flow, uses, &tables);
+    Lowering { uses, indexed: &indexed, homes: &homes }.rewrite(func, flow);
     Changed::Graph
 }
 

@@ -40,7 +40,7 @@ impl Inductions {
     pub(crate) fn new(func: &Function, flow: &Flow, header: Block) -> Self {
         let mut found = Self::default();
         let (_, back_edges) = flow.entries_and_back_edges(header);
-        if back_edges.is_empty() || !back_edges.iter().all(|edge| flow.tree.dominates(header, edge.from)) {
+        if back_edges.is_empty() || !back_edges.iter().all(|edge| flow.tree().dominates(header, edge.from)) {
             return found;
         }
         for (index, &param) in func.params(header).iter().enumerate() {
@@ -64,18 +64,18 @@ impl Inductions {
     fn find_tests(&mut self, func: &Function, flow: &Flow, header: Block, back_edges: &[EdgeId]) {
         let latch = back_edges
             .iter()
-            .fold(back_edges[0].from, |above, edge| flow.tree.common_dominator(above, edge.from));
+            .fold(back_edges[0].from, |above, edge| flow.tree().common_dominator(above, edge.from));
         if let &[only] = back_edges {
             self.add_test(func, only);
         }
         // Most loops test first, however long their body is.
         for (index, edge) in (0..).zip(func.edges(header)) {
             let is_only_way = flow.cfg.preds(edge.target).len() == 1;
-            if is_only_way && flow.tree.dominates(edge.target, latch) {
+            if is_only_way && flow.tree().dominates(edge.target, latch) {
                 self.add_test(func, EdgeId { from: header, index });
             }
         }
-        let above = std::iter::successors(Some(latch), |&block| flow.tree.parent(block));
+        let above = std::iter::successors(Some(latch), |&block| flow.tree().parent(block));
         for block in above.take_while(|&block| block != header).take(MAX_TESTS) {
             if let &[edge] = flow.cfg.preds(block)
                 && edge.from != header

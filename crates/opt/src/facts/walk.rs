@@ -17,8 +17,8 @@ pub(crate) fn walk_with_facts<'a>(
     // For each parameter, what is known of the arguments on the edges walked so far.
     let mut arriving: Vec<Option<Fact>> = vec![None; func.value_count()];
     let mut defined = vec![false; func.value_count()];
-    for &block in flow.tree.preorder() {
-        facts.enter(flow.tree.depth(block));
+    for &block in flow.tree().preorder() {
+        facts.enter(flow.tree().depth(block));
         let params = func.params(block);
         let initial =
             |index: usize| arriving[params[index].index()].unwrap_or(Fact::any(func.ty(params[index])));

@@ -48,7 +48,7 @@ impl<'a> Planner<'a> {
                 .entries_and_back_edges(block)
                 .1
                 .iter()
-                .all(|edge| self.flow.tree.dominates(block, edge.from))
+                .all(|edge| self.flow.tree().dominates(block, edge.from))
         };
         let plan = (blocks.len() <= budget.size && blocks.iter().all(is_reducible))
             .then(|| self.run(shape, budget))?;

@@ -64,7 +64,7 @@ fn sink_into_body(func: &mut Function, flow: &Flow, def_use: &DefUse, shape: Sha
     let mut sunk: Vec<Inst> = Vec::new();
     for &inst in func.insts(shape.header).iter().rev() {
         let is_below = |&user: &Use| {
-            flow.tree.dominates(body, def_use.use_block(user))
+            flow.tree().dominates(body, def_use.use_block(user))
                 || matches!(user, Use::Operand(user, _) if sunk.contains(&user))
         };
         if func.op(inst).is_pure() && func.results(inst).flat_map(|result| def_use.uses(result)).all(is_below)

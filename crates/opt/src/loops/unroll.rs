@@ -13,7 +13,8 @@ use crate::flow::Flow;
 use crate::pass::Changed;
 
 /// For any loop. More code than this gains little: the counter and the branch are already a small share of the work.
-const ANY_LOOP: Budget = Budget { visits: 65, size: 256, ends_by_panic: false };
+/// More iterations let two loops over one buffer share their loads, which then all stay in registers.
+const ANY_LOOP: Budget = Budget { visits: 17, size: 256, ends_by_panic: false };
 
 /// For a loop whose counter indexes a slot that could then live in registers. The 64 rounds of SHA-256 fit.
 const WANTED_LOOP: Budget = Budget { visits: 130, size: 4096, ends_by_panic: true };
@@ -40,7 +41,7 @@ pub(crate) fn unroll_fully(func: &mut Function, module: &Module, flow: &Flow) ->
     for this in loops.loops() {
         let budget = match gains[this.index()] {
             Gain::Nothing => ANY_LOOP,
-            Gain::FewerSelects => Budget { size: 2 * ANY_LOOP.size, ..ANY_LOOP },
+            Gain::FewerSelects => Budget { visits: 49, size: 2 * ANY_LOOP.size, ..ANY_LOOP },
             Gain::FreesSlot => WANTED_LOOP,
         };
         let budget = Budget { size: budget.size.min(room.max(16)), ..budget };
@@ -73,7 +74,7 @@ fn keeps_convergence(func: &Function, flow: &Flow, shape: Shape) -> bool {
     let blocks = flow.loops().blocks(shape.this).iter();
     blocks
         .filter(|&&block| is_convergent(func, block))
-        .all(|&block| flow.tree.dominates(block, shape.back_edge.from))
+        .all(|&block| flow.tree().dominates(block, shape.back_edge.from))
 }
 
 /// Repeats the body of each small innermost loop, and keeps the exit test in only one of the copies.

@@ -29,8 +29,8 @@ pub(super) enum Gain {
 /// The gain for each loop.
 pub(super) fn gains(func: &Function, module: &Module, flow: &Flow) -> Vec<Gain> {
     let mut by_loop = vec![Gain::Nothing; flow.loops().loops().len()];
-    let uses = SlotUses::new(func, &flow.cfg);
-    let indices = slot_indices(func, flow, &uses);
+    let uses = flow.slot_uses(func);
+    let indices = slot_indices(func, flow, uses);
     if indices.is_empty() {
         return by_loop;
     }

@@ -33,8 +33,8 @@ impl Simplifier<'_> {
     pub(super) fn enter_block(&mut self) -> bool {
         let block = self.block;
         let pending: SmallVec<[EdgeId; 2]> = self.pending_edges().collect();
-        if let Some(parent) = self.flow.tree.parent(block) {
-            let only_loops_back = pending.iter().all(|edge| self.flow.tree.dominates(block, edge.from));
+        if let Some(parent) = self.flow.tree().parent(block) {
+            let only_loops_back = pending.iter().all(|edge| self.flow.tree().dominates(block, edge.from));
             if self.visited[parent.index()] == Some(false) || self.arrivals().is_empty() && only_loops_back {
                 return false;
             }

@@ -114,7 +114,7 @@ impl Simplifier<'_> {
             })
         };
         let mut changed = states.map(differing).fold(0, |all, classes| all | classes);
-        if first.is_none() || !pending.iter().all(|edge| self.flow.tree.dominates(self.block, edge.from)) {
+        if first.is_none() || !pending.iter().all(|edge| self.flow.tree().dominates(self.block, edge.from)) {
             changed = u8::MAX;
         } else if !pending.is_empty() {
             changed |= self.classes_written_in_loop();
@@ -218,7 +218,7 @@ impl Simplifier<'_> {
             .func
             .defined_by(value)
             .is_some_and(|(op, [from])| matches!(op, Op::Load(_)) && from == pointer)
-            || ty.bits() % 8 != 0
+            || !ty.bits().is_multiple_of(8)
         {
             return false;
         }
@@ -248,7 +248,7 @@ impl Simplifier<'_> {
         }
         if let Some(key) = Self::load_expression(&location, ty, version) {
             let earlier = self.numbers.entry(key).or_insert((result, self.block));
-            if earlier.0 != result && self.flow.tree.dominates(earlier.1, self.block) {
+            if earlier.0 != result && self.flow.tree().dominates(earlier.1, self.block) {
                 let value = earlier.0;
                 return self.replace(result, value);
             }

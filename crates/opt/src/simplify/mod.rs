@@ -68,11 +68,12 @@ pub(crate) fn simplify(func: &mut Function, module: &Module, flow: &Flow, stage:
         flow,
         stage,
     };
-    for &block in flow.tree.preorder() {
+    for &block in flow.tree().preorder() {
         simplifier.visit_block(block);
     }
     let changed = simplifier.changed;
-    func.resolve_aliases();
+    // The walk met every use after its definition, and has resolved it.
+    func.assume_aliases_resolved();
     changed
 }
 
@@ -126,7 +127,7 @@ struct Simplifier<'a> {
 impl Simplifier<'_> {
     fn visit_block(&mut self, block: Block) {
         self.block = block;
-        self.facts.enter(self.flow.tree.depth(block));
+        self.facts.enter(self.flow.tree().depth(block));
         let is_live = self.enter_block();
         self.visited[block.index()] = Some(is_live);
         if !is_live {
@@ -218,7 +219,7 @@ impl Simplifier<'_> {
 
     /// Is `value` defined on every path to the start of the current block?
     fn is_available(&self, value: Value) -> bool {
-        let is_above = |home: Block| home != self.block && self.flow.tree.dominates(home, self.block);
+        let is_above = |home: Block| home != self.block && self.flow.tree().dominates(home, self.block);
         !matches!(self.func.def(value), Def::Result(_) | Def::Param(_))
             || self.homes.get(value.index()).copied().flatten().is_some_and(is_above)
     }
@@ -261,7 +262,7 @@ impl Simplifier<'_> {
         let entry = self.numbers.entry(Expression::new(op, args, ty));
         if let Entry::Occupied(entry) = &entry
             && let &(value, home) = entry.get()
-            && self.flow.tree.dominates(home, self.block)
+            && self.flow.tree().dominates(home, self.block)
         {
             self.weaken_flags(value, flags);
             self.facts.refine(self.func, value, fact);

@@ -55,7 +55,7 @@ impl Simplifier<'_> {
         let (test, left, right) = self.func.comparison_of(cond)?;
         let &(opposite, home) =
             self.numbers.get(&Expression::new(Op::ICmp(test.negated()), &[left, right], Type::I1))?;
-        (opposite < cond && self.flow.tree.dominates(home, self.block)).then_some(opposite)
+        (opposite < cond && self.flow.tree().dominates(home, self.block)).then_some(opposite)
     }
 
     fn select_truths(&mut self, cond: Value, if_true: Value, if_false: Value) -> Option<Value> {

@@ -17,18 +17,14 @@ mod speculate;
 mod trace;
 
 pub(crate) use speculate::speculate_merges;
-use warpsmith_ir::analysis::SlotUses;
-use warpsmith_ir::{EntityRef, Function, Module};
+pub(crate) use trace::Trace;
+use warpsmith_ir::{Function, Module};
 
 use self::partition::{Plan, partition};
 use self::slices::Slices;
 use crate::flow::Flow;
 use crate::indexed::IndexedAccesses;
 use crate::pass::Changed;
-
-/// A round can leave bytes that are now never read or never written, which the next one drops. Real code settles in
-/// two or three; a long chain of copies may take more, and the pipeline runs SROA again anyway.
-const MAX_ROUNDS: usize = 8;
 
 /// How far SROA goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,42 +37,27 @@ pub(crate) enum Reach {
     Everything,
 }
 
+/// One round. It can leave bytes that are now never read or never written, so it is repeated until nothing splits.
 pub(crate) fn split_slots(
     func: &mut Function,
     module: &Module,
     flow: &Flow,
     reach: Reach,
-    mut trace: Option<&mut String>,
+    trace: Option<&mut Trace>,
 ) -> Changed {
-    let mut changed = Changed::Nothing;
-    for round in 0..MAX_ROUNDS {
-        let uses = SlotUses::new(func, &flow.cfg);
-        let indexed = (reach >= Reach::AroundArrays).then(|| IndexedAccesses::new(func, module, flow, &uses));
-        let slices = Slices::collect(func, &uses, indexed.as_ref());
-        let plans: Vec<Option<Plan>> =
-            func.slots().map(|slot| partition(func, slot, slices.of(slot)?, reach)).collect();
-        if let Some(out) = trace.as_deref_mut() {
-            for slot in func.slots().filter(|slot| round == 0 || plans[slot.index()].is_some()) {
-                trace::describe(
-                    out,
-                    func,
-                    module,
-                    &uses,
-                    slot,
-                    slices.of(slot),
-                    plans[slot.index()].as_ref(),
-                );
-            }
-        }
-        if plans.iter().all(Option::is_none) {
-            break;
-        }
-        changed = Changed::Code;
-        let leaves_memory = plans.iter().flatten().any(Plan::leaves_memory);
-        rewrite::rewrite(func, flow, &uses, indexed.as_ref(), plans);
-        if !leaves_memory {
-            break;
+    let uses = flow.slot_uses(func);
+    let indexed = (reach >= Reach::AroundArrays).then(|| IndexedAccesses::new(func, module, flow, uses));
+    let slices = Slices::collect(func, uses, indexed.as_ref());
+    let plans: Vec<Option<Plan>> =
+        func.slots().map(|slot| partition(func, slot, slices.of(slot)?, reach)).collect();
+    if let Some(trace) = trace {
+        for (slot, plan) in func.slots().zip(&plans) {
+            trace.describe(func, module, uses, slot, slices.of(slot), plan.as_ref());
         }
     }
-    changed
+    let changed = plans.iter().any(Option::is_some);
+    if changed {
+        rewrite::rewrite(func, flow, uses, indexed.as_ref(), plans);
+    }
+    Changed::code_if(changed)
 }

@@ -35,12 +35,6 @@ pub(super) struct Partition {
 #[derive(Clone, Debug)]
 pub(super) struct Plan(pub(super) Vec<Partition>);
 
-impl Plan {
-    pub(super) fn leaves_memory(&self) -> bool {
-        self.0.iter().any(|partition| partition.fate == Fate::Memory)
-    }
-}
-
 /// What the slices that overlap one partition do.
 #[derive(Clone, Copy, Default)]
 struct Usage {

@@ -37,7 +37,7 @@ pub(crate) fn speculate_merges(func: &mut Function, module: &Module, flow: &Flow
     }
     let mut web = Web {
         module,
-        uses: SlotUses::new(func, &flow.cfg),
+        uses: flow.slot_uses(func),
         targets: FxHashMap::default(),
         tags: FxHashMap::default(),
         others: FxHashMap::default(),
@@ -82,7 +82,7 @@ fn find_merges(func: &Function, flow: &Flow) -> Vec<(Value, Values)> {
 
 struct Web<'a> {
     module: &'a Module,
-    uses: SlotUses,
+    uses: &'a SlotUses,
     /// What each merge that is being replaced can be.
     targets: FxHashMap<Value, Targets>,
     tags: FxHashMap<Value, Value>,

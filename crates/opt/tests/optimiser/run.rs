@@ -10,8 +10,11 @@ pub(crate) const THREADS: u32 = 2;
 
 const EDGES: [u128; 10] = [0, 1, 2, 7, 31, 0x80, 0xff, 0x7fff_ffff, 0x8000_0000, u128::MAX];
 
-/// The results of each exported function and what it leaves in its buffers, or how it stopped.
-pub(crate) fn outcomes(module: &Module, seed: u64) -> Vec<Result<(Vec<u128>, Vec<u8>), Fault>> {
+/// A function's results and what it leaves in its buffers, or how it stopped.
+type Outcome = Result<(Vec<u128>, Vec<u8>), Fault>;
+
+/// Runs each exported function.
+pub(crate) fn outcomes(module: &Module, seed: u64) -> Vec<Outcome> {
     let exported = module.functions.iter().filter(|(_, func)| func.header.linkage == Linkage::Exported);
     let run = |(id, func): (_, &warpsmith_ir::Function)| {
         let mut rng = fastrand::Rng::with_seed(seed);

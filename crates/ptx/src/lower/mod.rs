@@ -78,7 +78,7 @@ struct Lowering<'a> {
 
 pub(crate) fn lower_function(context: &Context, id: FuncId, cfg: &Cfg, frame: &Frame) -> Result<Code, Error> {
     let func = &context.module.functions[id];
-    let tree = DominatorTree::new(func, cfg);
+    let tree = DominatorTree::new(cfg);
     let order = control::lay_out(func, cfg, &tree);
     let inst_count = order.iter().map(|&block| func.insts(block).len() + func.params(block).len()).sum();
     let mut lowering = Lowering {

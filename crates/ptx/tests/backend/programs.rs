@@ -315,7 +315,7 @@ impl Generator<'_> {
     /// Every block takes the turns that loops have left, and a hash of values so far.
     fn body(mut self, output: Option<Value>) {
         let (blocks, memories) = (self.skeleton(), self.pool.clone());
-        let tree = DominatorTree::new(self.b.func, &Cfg::new(self.b.func));
+        let tree = DominatorTree::new(&Cfg::new(self.b.func));
         let mut pools = vec![Vec::new(); blocks.len()];
         blocks[1..].iter().filter(|block| !tree.preorder().contains(block)).for_each(|&block| {
             *self.b.func.terminator_mut(block) = Terminator::Unreachable;
