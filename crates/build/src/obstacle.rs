@@ -93,9 +93,19 @@ impl Rules {
         Some(Box::new(self.describe(module, &reach, symbol)))
     }
 
-    /// Defines every forbidden import, once [`Self::find`] has shown that none matters. Functions panic.
+    /// Defines every forbidden import, once [`Self::find`] has shown that none matters. Functions panic. So does
+    /// Rust's formatting in a `.ll` file, where only an address leads to it: nothing could supply it.
     pub(crate) fn fill_in(&self, module: &mut Module) {
-        for symbol in symbols(module).filter(|&symbol| self.forbids(module, symbol)).collect::<Vec<_>>() {
+        let reach = std::cell::LazyCell::new(|| Reach::from_exports(module));
+        let is_idle_formatting = |symbol| {
+            is_import(module, symbol)
+                && is_formatting(&path_of(module.symbol_name(symbol)))
+                && reach.steps.get(&symbol).is_some_and(|step| step.only_by_address)
+        };
+        let is_filled = |&symbol: &Symbol| self.forbids(module, symbol) || is_idle_formatting(symbol);
+        let filled: Vec<Symbol> = symbols(module).filter(is_filled).collect();
+        drop(reach);
+        for symbol in filled {
             match symbol {
                 Symbol::Global(id) => module.globals[id].linkage = Linkage::Internal,
                 Symbol::Function(id) => {

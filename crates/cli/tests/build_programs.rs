@@ -170,3 +170,18 @@ fn odd_wide_integers_get_routines_with_no_rustc_at_hand() {
     assert_eq!(bytes[32..41], (i128::MAX >> 56).to_le_bytes()[..9]);
     assert_eq!(bytes[48..], (1e30_f32 % 7.0).to_le_bytes());
 }
+
+#[test]
+fn formatting_that_only_an_address_leads_to_needs_no_body_in_llvm_text() {
+    let text = "
+        declare i1 @_ZN4core3fmt3num7Display3fmt17h0000000000000000E(ptr, ptr)
+        define ptx_kernel void @k(ptr %out) {
+            %formatter = alloca ptr
+            store ptr @_ZN4core3fmt3num7Display3fmt17h0000000000000000E, ptr %formatter
+            store i32 7, ptr %out
+            ret void
+        }";
+    let project = Project::new(&[("kernel.ll", &text.replace("\n        ", "\n"))]);
+    project.succeeds("run kernel.ll -O0 --kernel k --grid 1 --block 1 --device sim out:out.bin:4");
+    assert_eq!(project.words("out.bin"), [7]);
+}

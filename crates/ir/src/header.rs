@@ -52,7 +52,7 @@ pub struct Param {
     /// Its type. The other fields apply to pointers only.
     pub ty: Type,
     /// During the call, bytes that are accessed through this pointer, and that anything writes, are accessed
-    /// through no other.
+    /// through no other. As with Rust's `&mut`, no pointer in memory is used to write its dereferenceable bytes.
     pub no_alias: bool,
     /// The function does not write through this pointer.
     pub read_only: bool,

@@ -92,6 +92,10 @@ impl Location {
         self.object == Object::Unchanging
     }
 
+    pub(crate) fn may_be_in_slot(&self, func: &Function) -> bool {
+        self.object == Object::Unknown || matches!(func.def(self.root), Def::Slot(_))
+    }
+
     /// A read depends on the writes to this class.
     pub(crate) fn class(&self) -> usize {
         match self.object {

@@ -66,13 +66,26 @@ pub(crate) fn pass_by_value(module: &mut Module) -> Vec<FuncId> {
         let choose = |(index, &value): (usize, &Value)| {
             let is_ever_slot =
                 sites.iter().any(|&(caller, _, call)| root_is_slot(&module.functions[caller], call, index));
+            let is_passed_twice = |&(caller, _, call): &(FuncId, Block, Inst)| {
+                let caller = &module.functions[caller];
+                let root = caller.root_of(caller.args(call)[index]);
+                let may_overlap = |(other, &arg): (usize, &Value)| {
+                    other != index && caller.root_of(arg) == root && !func.header.params[other].no_alias
+                };
+                caller.args(call).iter().enumerate().any(may_overlap)
+            };
             let (always, param) = (always_slots[id.index()][index], &func.header.params[index]);
             match (param.no_alias && (always || is_ever_slot))
                 .then(|| find_cells(id, func, &def_use, index))
                 .flatten()
             {
                 _ if def_use.uses(value).is_empty() => Passing::Dropped,
-                Some(cells) if always || cells.iter().all(|cell| !cell.written) => Passing::ByValue(cells),
+                Some(cells)
+                    if always && !sites.iter().any(is_passed_twice)
+                        || cells.iter().all(|cell| !cell.written) =>
+                {
+                    Passing::ByValue(cells)
+                }
                 _ => Passing::AsItIs,
             }
         };

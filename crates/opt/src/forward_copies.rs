@@ -12,6 +12,7 @@ use warpsmith_ir::{Align, Block, Builder, EntityRef, Function, Inst, Loc, Module
 
 use crate::alias::{Location, param_of};
 use crate::flow::Flow;
+use crate::occupancy::{Liveness, blocks_by_slot};
 use crate::pass::Changed;
 use crate::pattern::{Pattern, offset_like};
 
@@ -84,6 +85,14 @@ pub(crate) fn forward_copies(func: &mut Function, module: &Module, flow: &Flow) 
             aligns[slot.index()] = None;
         }
     }
+    // Reading a slot that was never filled is harmless, but reading through a pointer that was never set is not.
+    let mut blocks = None;
+    for (slot, align) in func.slots().zip(&mut aligns).filter(|(_, align)| align.is_some()) {
+        let touching = &blocks.get_or_insert_with(|| blocks_by_slot(func, flow, uses))[slot.index()];
+        if Liveness::new(func, flow, uses, slot, touching).may_read_undefined(func, uses, slot, touching) {
+            *align = None;
+        }
+    }
     if aligns.iter().all(Option::is_none) {
         return Changed::Nothing;
     }
@@ -103,11 +112,8 @@ pub(crate) fn forward_copies(func: &mut Function, module: &Module, flow: &Flow) 
 
 /// The slot, and the source's alignment, if `inst` fills all of a slot from memory that does not change.
 fn whole_copy(func: &Function, module: &Module, inst: Inst) -> Option<(Slot, Align)> {
-    let (Op::MemCopy(transfer) | Op::MemMove(transfer), &[to, from, length]) =
-        (func.op(inst), func.args(inst))
-    else {
-        return None;
-    };
+    let (Op::MemCopy(transfer) | Op::MemMove(transfer)) = func.op(inst) else { return None };
+    let &[to, from, length] = func.args(inst) else { return None };
     let warpsmith_ir::Def::Slot(slot) = func.def(to) else { return None };
     let is_unchanging = |pointer| Location::new(func, module, pointer, 0).is_unchanging();
     let is_either = func

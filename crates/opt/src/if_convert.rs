@@ -9,8 +9,8 @@
 //! the price. Small switches become branches first, so that they take part.
 
 use warpsmith_ir::{
-    BinaryOp, Block, Builder, Edge, EntityRef, Function, Inst, IntCond, Module, Op, Terminator, UnaryOp,
-    Value,
+    BinaryOp, Block, Builder, Edge, EntityRef, Function, Inst, IntCond, Module, Op, Terminator, Type,
+    UnaryOp, Value,
 };
 
 use crate::alias::can_speculate_load;
@@ -103,7 +103,11 @@ impl Converter<'_> {
         let resolved = |value| self.func.resolve(value);
         let is_defined = |value| self.func.def(value) != warpsmith_ir::Def::Undef;
         let pairs = first.args.iter().zip(&second.args).map(|(&a, &b)| (resolved(a), resolved(b)));
-        pairs.filter(|&(a, b)| a != b && is_defined(a) && is_defined(b)).count()
+        // A choice between true and false is the condition itself.
+        let is_truth = |value| self.func.ty(value) == Type::I1 && self.func.as_const(value).is_some();
+        pairs
+            .filter(|&(a, b)| a != b && is_defined(a) && is_defined(b) && !(is_truth(a) && is_truth(b)))
+            .count()
     }
 
     /// Moves the instructions of `arm` to the end of `block`.
@@ -146,7 +150,9 @@ impl Converter<'_> {
         };
         let cost = first_cost.unwrap_or(0) + second_cost.unwrap_or(0) + selects;
         // No more selects than the branch instructions that they save.
-        if first.target != second.target || selects > branches || cost > MAX_COST * branches {
+        let is_dear =
+            edges[0].target != edges[1].target && (selects > branches || cost > MAX_COST * branches);
+        if first.target != second.target || is_dear {
             return false;
         }
         let (first, second) = (first.clone(), second.clone());

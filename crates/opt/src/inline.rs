@@ -206,6 +206,7 @@ impl<'a> Splice<'a> {
             first_slot,
             last_loc,
         };
+        this.func.reserve(callee.inst_count(), callee.block_count());
         for slot in callee.slots() {
             let mut data = *callee.slot(slot);
             data.loc = this.loc(data.loc);

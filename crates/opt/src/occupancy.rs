@@ -84,4 +84,25 @@ impl Liveness {
         }
         Self { at_end }
     }
+
+    /// May the slot be read before anything has replaced all of it, since the entry or a lifetime marker?
+    pub(crate) fn may_read_undefined(
+        &self,
+        func: &Function,
+        uses: &SlotUses,
+        slot: Slot,
+        touching: &[Block],
+    ) -> bool {
+        touching.iter().chain([&Block::ENTRY]).any(|&block| {
+            let mut is_live = self.at_end.contains(&block);
+            for &inst in func.insts(block).iter().rev() {
+                let touch = Touch::of(func, uses, inst, slot);
+                if is_live && touch.replaces && !touch.writes {
+                    return true;
+                }
+                is_live = touch.live_before(is_live);
+            }
+            is_live && block == Block::ENTRY
+        })
+    }
 }

@@ -22,11 +22,12 @@ pub(crate) trait Pattern {
     fn is_undef(&self, value: Value) -> bool;
     fn constant_of(&self, value: Value) -> Option<u128>;
 
+    /// The operands of the instruction that defines `value`, if it is an `op`.
+    fn operands_of<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]>;
+
     #[inline]
     fn binary_of(&self, op: BinaryOp, value: Value) -> Option<(Value, Value)> {
-        self.defined_by(value)
-            .filter(|&(found, _)| found == Op::Binary(op))
-            .map(|(_, [left, right])| (left, right))
+        self.operands_of(Op::Binary(op), value).map(<(Value, Value)>::from)
     }
 
     /// `(x, c)` if `value` is `x op c` for a constant `c`.
@@ -38,7 +39,7 @@ pub(crate) trait Pattern {
 
     #[inline]
     fn cast_of(&self, op: CastOp, value: Value) -> Option<Value> {
-        self.defined_by(value).filter(|&(found, _)| found == Op::Cast(op)).map(|(_, [source])| source)
+        self.operands_of(Op::Cast(op), value).map(|[source]| source)
     }
 
     #[inline]
@@ -51,12 +52,12 @@ pub(crate) trait Pattern {
 
     #[inline]
     fn select_of(&self, value: Value) -> Option<[Value; 3]> {
-        self.defined_by(value).filter(|&(op, _)| op == Op::Select).map(|(_, args)| args)
+        self.operands_of(Op::Select, value)
     }
 
     #[inline]
     fn ptr_add_of(&self, value: Value) -> Option<(Value, Value)> {
-        self.defined_by(value).filter(|&(op, _)| op == Op::PtrAdd).map(|(_, [base, offset])| (base, offset))
+        self.operands_of(Op::PtrAdd, value).map(<(Value, Value)>::from)
     }
 
     /// An integer as `x + c`, where `c` may be zero.
@@ -104,8 +105,15 @@ impl Pattern for Function {
     #[inline]
     fn defined_by<const N: usize>(&self, value: Value) -> Option<(Op, [Value; N])> {
         let inst = self.def_inst(value)?;
-        let args: [Value; N] = self.args(inst).try_into().ok()?;
-        (self.results(inst).len() == 1).then(|| (self.op(inst), args.map(|arg| self.resolve(arg))))
+        let mut args: [Value; N] = self.args(inst).try_into().ok()?;
+        args.iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+        (self.results(inst).len() == 1).then(|| (self.op(inst), args))
+    }
+
+    #[inline(always)]
+    fn operands_of<const N: usize>(&self, op: Op, value: Value) -> Option<[Value; N]> {
+        self.def_inst(value).filter(|&inst| self.op(inst) == op)?;
+        Some(self.defined_by(value)?.1)
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use rayon::prelude::*;
-use warpsmith_ir::{FuncId, Function, Module, Op};
+use warpsmith_ir::{Block, Def, FuncId, Function, Inst, Module, Op, Value};
 
 use crate::arrays::{OwnShared, place_arrays};
 use crate::driver::Driver;
@@ -28,25 +28,7 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
     if level == Level::O0 {
         return pipeline.log;
     }
-    // Each callee is simplified once, before it is copied. Loops stay as they are, for in a callee it is not yet known
-    // what they walk over.
-    pipeline.bottom_up(|driver, module, inliner| {
-        (driver.stage, driver.reach) = (Stage::Inlining, Reach::Typed);
-        for round in 0..MAX_INLINING_ROUNDS {
-            if !inline(driver, module, inliner) && round > 0 {
-                break;
-            }
-            // A kernel is copied nowhere, and the next phase starts by settling it.
-            if driver.func.header.kernel.is_some() && !has_indirect_call(&driver.func) {
-                break;
-            }
-            settle(driver, module);
-            driver.run(module, Step::Devirtualise);
-        }
-        if inliner.graph().is_recursive(driver.id) && driver.run(module, Step::TailCalls) {
-            settle(driver, module);
-        }
-    });
+    pipeline.bottom_up(inline_and_settle);
     if level == Level::O1 {
         pipeline.each_function(settle);
         return pipeline.log;
@@ -88,6 +70,32 @@ fn split_as_far_as_possible(driver: &mut Driver, module: &Module) {
     }
 }
 
+/// Each callee is simplified once, before it is copied. Loops stay as they are, for in a callee it is not yet known
+/// what they walk over.
+fn inline_and_settle(driver: &mut Driver, module: &mut Module, inliner: &Inliner) {
+    (driver.stage, driver.reach) = (Stage::Inlining, Reach::Typed);
+    // A kernel is copied nowhere, and the next phase starts by settling it.
+    let can_wait = driver.func.header.kernel.is_some() || only_hands_on(&driver.func);
+    for round in 0..MAX_INLINING_ROUNDS {
+        if !inline(driver, module, inliner) && round > 0 || can_wait && !has_indirect_call(&driver.func) {
+            break;
+        }
+        settle(driver, module);
+        driver.run(module, Step::Devirtualise);
+    }
+    if inliner.graph().is_recursive(driver.id) && driver.run(module, Step::TailCalls) {
+        settle(driver, module);
+    }
+}
+
+/// Is the body one call with the function's own parameters? Its callee is simplified, and learns nothing from it.
+fn only_hands_on(func: &Function) -> bool {
+    let is_param = |&arg: &Value| func.def(arg) == Def::Param(Block::ENTRY);
+    let is_plain_call =
+        |call: Inst| matches!(func.op(call), Op::Call(_)) && func.args(call).iter().all(is_param);
+    func.edges(Block::ENTRY).is_empty() && matches!(*func.insts(Block::ENTRY), [call] if is_plain_call(call))
+}
+
 fn inline(driver: &mut Driver, module: &mut Module, inliner: &Inliner) -> bool {
     let id = driver.id;
     driver.run_with(module, Step::Inline, |func, module, flow| {
@@ -105,9 +113,8 @@ fn settle(driver: &mut Driver, module: &Module) {
     for _ in 0..MAX_ROUNDS {
         clean_up(driver, module);
         // An iterator's pointer is rebased only once threading has taken its `None` away.
-        let is_reshaped = [Step::ThreadJumps, Step::Rebase, Step::Speculate]
-            .into_iter()
-            .any(|step| driver.run(module, step));
+        let is_reshaped = driver.run(module, Step::ThreadJumps) | driver.run(module, Step::Rebase)
+            || driver.run(module, Step::Speculate);
         if is_reshaped && driver.has_slots {
             driver.run(module, Step::DeadCode);
         }
@@ -160,6 +167,7 @@ fn unroll(driver: &mut Driver, module: &Module) {
     if promote(driver, module) | driver.run(module, Step::SplitFields) {
         settle(driver, module);
     }
+    driver.compact();
 }
 
 /// Shapes the code for the back end.
@@ -195,8 +203,10 @@ impl Pipeline<'_> {
             if self.module.functions[id].has_body() {
                 let mut driver = Driver::new(self.module, id, self.options, self.level);
                 work(&mut driver, self.module, &inliner);
-                driver.compact();
-                inliner.finish(id, &driver.func);
+                if driver.func.header.kernel.is_none() {
+                    driver.compact();
+                    inliner.finish(id, &driver.func);
+                }
                 self.put_back(driver);
             }
         }
@@ -215,10 +225,7 @@ impl Pipeline<'_> {
             ids.into_iter().map(|id| Driver::new(self.module, id, self.options, self.level)).collect();
         let sizes = || drivers.iter().map(|driver| driver.func.inst_count());
         let module = &*self.module;
-        let run = |driver: &mut Driver| {
-            work(driver, module);
-            driver.compact();
-        };
+        let run = |driver: &mut Driver| work(driver, module);
         if sizes().sum::<usize>() - sizes().max().unwrap_or(0) < WORTH_THREADS {
             drivers.iter_mut().for_each(run);
         } else {

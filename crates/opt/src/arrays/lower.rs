@@ -158,18 +158,15 @@ impl<'a> Lowering<'a> {
                 last: at as u32,
             },
             (_, Some(access)) => {
-                // Where only the sum is known to be aligned, the constant goes into the variable.
-                let is_phase = (address.offset - i64::from(access.start)) % i64::from(access.stride) == 0;
+                // The variable must be a multiple of the stride, and a large constant must wrap along with it.
+                let start = i64::from(access.start);
+                let can_stay_apart = address.offset.unsigned_abs() < 1 << 16
+                    && (address.offset - start) % i64::from(access.stride) == 0;
+                let constant = if can_stay_apart { address.offset } else { start };
                 let variable = variable.map(|sum| {
-                    if is_phase { sum } else { build.binary_const(BinaryOp::Add, sum, address.offset.into()) }
+                    build.binary_const(BinaryOp::Add, sum, address.offset.wrapping_sub(constant).into())
                 });
-                Offset {
-                    variable,
-                    constant: if is_phase { address.offset } else { 0 },
-                    stride: access.stride,
-                    first: access.start,
-                    last: access.last,
-                }
+                Offset { variable, constant, stride: access.stride, first: access.start, last: access.last }
             }
             _ => unreachable!("an access to an array is exact or indexed"),
         };

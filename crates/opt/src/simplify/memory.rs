@@ -224,7 +224,9 @@ impl Simplifier<'_> {
         }
         let location = Location::new(self.func, self.module, pointer, ty.bytes());
         let key = Self::load_expression(&location, ty, self.memory.last_write(&location).0);
-        key.and_then(|key| self.numbers.get(&key)).is_some_and(|&(loaded, _)| loaded == value)
+        // Lifetime markers make no version, though they clear a slot.
+        !location.may_be_in_slot(self.func)
+            && key.and_then(|key| self.numbers.get(&key)).is_some_and(|&(loaded, _)| loaded == value)
     }
 
     fn visit_load(&mut self, inst: Inst) {
@@ -248,7 +250,8 @@ impl Simplifier<'_> {
         }
         if let Some(key) = Self::load_expression(&location, ty, version) {
             let earlier = self.numbers.entry(key).or_insert((result, self.block));
-            if earlier.0 != result && self.flow.tree().dominates(earlier.1, self.block) {
+            let promises_no_more = self.func.flags(inst).contains(self.func.flags_of(earlier.0));
+            if earlier.0 != result && promises_no_more && self.flow.tree().dominates(earlier.1, self.block) {
                 let value = earlier.0;
                 return self.replace(result, value);
             }

@@ -263,8 +263,12 @@ impl Simplifier<'_> {
         if let Entry::Occupied(entry) = &entry
             && let &(value, home) = entry.get()
             && self.flow.tree().dominates(home, self.block)
+            // Only a pointer's facts rest on its promises, and what was derived from those cannot be taken back.
+            && (!ty.is_ptr() || fact.min > 0 || flags.contains(self.func.flags_of(value)) || self.facts.of(self.func, value).min == 0)
         {
-            self.weaken_flags(value, flags);
+            if let Some(inst) = self.func.def_inst(value) {
+                self.func.set_flags(inst, flags & self.func.flags(inst));
+            }
             self.facts.refine(self.func, value, fact);
             return value;
         }
@@ -277,18 +281,6 @@ impl Simplifier<'_> {
         self.facts.define(result, fact);
         self.keep(inst);
         result
-    }
-
-    /// `value` now also stands for an instruction that promised only `flags`.
-    fn weaken_flags(&mut self, value: Value, flags: Flags) {
-        if let Some(inst) = self.func.def_inst(value)
-            && !flags.contains(self.func.flags(inst))
-        {
-            self.func.set_flags(inst, flags & self.func.flags(inst));
-            if self.func.ty(value).is_ptr() {
-                self.facts.define(value, Fact::any(Type::PTR));
-            }
-        }
     }
 
     #[inline]

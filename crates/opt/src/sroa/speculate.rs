@@ -10,11 +10,14 @@
 //! constant is harmless, so it is speculated; a store becomes a conditional update, which no other thread can see.
 //! Where the pointer may also be something else, and for copies, the access goes behind a branch on the tag.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_ir::analysis::{EscapeKind, SlotUses};
 use warpsmith_ir::{
-    Access, Block, Builder, Def, Function, Inst, IntCond, Module, Op, Terminator, Type, Value, Values,
+    Access, Block, Builder, Def, Function, Inst, IntCond, Loc, Module, Op, Slot, Terminator, Type, Value,
+    Values,
 };
 
 use crate::flow::Flow;
@@ -43,6 +46,7 @@ pub(crate) fn speculate_merges(func: &mut Function, module: &Module, flow: &Flow
         others: FxHashMap::default(),
         numbers: FxHashMap::default(),
         replaced: Vec::new(),
+        updated: BTreeSet::new(),
     };
     web.targets = merges.iter().map(|(merge, _)| (*merge, Targets::new())).collect();
     web.grow_targets(func, &merges);
@@ -54,9 +58,28 @@ pub(crate) fn speculate_merges(func: &mut Function, module: &Module, flow: &Flow
     }
     web.make_tags(func, flow);
     flow.cfg.order().iter().for_each(|&block| web.rewrite_block(func, block));
+    keep_alive(func, &web.updated);
     web.replaced.into_iter().for_each(|(old, new)| func.replace(old, new));
     func.resolve_aliases();
     Changed::Graph
+}
+
+/// Gives the slots their bytes for the whole function, as they may now be written outside their lifetimes. Their
+/// markers still clear them.
+fn keep_alive(func: &mut Function, slots: &BTreeSet<Slot>) {
+    for block in func.blocks().filter(|_| !slots.is_empty()) {
+        for index in 0..func.insts(block).len() {
+            let inst = func.insts(block)[index];
+            if let Op::LifetimeEnd(slot) = func.op(inst)
+                && slots.contains(&slot)
+            {
+                func.set_op(inst, Op::LifetimeStart(slot));
+            }
+        }
+    }
+    let starts: Vec<Inst> =
+        slots.iter().map(|&slot| func.create_inst(Op::LifetimeStart(slot), &[], &[], Loc::NONE)).collect();
+    func.insts_mut(Block::ENTRY).splice(0..0, starts);
 }
 
 /// Every select and parameter of pointers, with its inputs.
@@ -92,6 +115,8 @@ struct Web<'a> {
     numbers: FxHashMap<Target, i128>,
     /// Results with what stands for them. They become aliases only at the end, so that the tables above stay right.
     replaced: Vec<(Value, Value)>,
+    /// The slots that a conditional update writes whether or not it is meant for them.
+    updated: BTreeSet<Slot>,
 }
 
 impl Web<'_> {
@@ -172,6 +197,12 @@ impl Web<'_> {
             };
         };
         let mut moved_tag = tag;
+        if offset != 0 {
+            // Null that has been moved is neither null nor a target.
+            let (null, nothing) = (build.int(Type::I32, 0), build.int(Type::I32, -1));
+            let is_null = build.icmp(IntCond::Eq, tag, null);
+            moved_tag = build.select(is_null, nothing, tag);
+        }
         for (from, to) in self.targets[&base].clone().into_iter().zip(moved).filter(|_| offset != 0) {
             let (is_it, number) = (self.is(build, tag, from), self.number(to));
             let number = build.int(Type::I32, number);
@@ -342,6 +373,7 @@ impl Web<'_> {
             if let Some(stored) = stored {
                 let updated = build.select(is_it, stored, held);
                 build.store(pointer, updated, align);
+                self.updated.extend(self.uses.pointee(base).slot());
             } else {
                 chosen = Some(chosen.map_or(held, |others| build.select(is_it, held, others)));
             }
