@@ -1,4 +1,4 @@
-//! How the time from IR to PTX grows with ten times the blocks, the slots or the depth of inlining.
+//! How the time from IR to PTX grows with ten times the blocks, the slots, the arrays or the depth of inlining.
 
 use criterion::{BatchSize, BenchmarkId, Criterion};
 use warpsmith_ir::Module;
@@ -57,12 +57,31 @@ fn depth(count: usize) -> String {
     entry + &(0..count).map(level).collect::<String>()
 }
 
+/// Small arrays, one after another, each read at a run-time index.
+fn arrays(count: usize) -> String {
+    let declared: String = (0..count).map(|i| format!("$s{i} = slot 16 align 4\n")).collect();
+    let step = |i: usize| {
+        let next = i + 1;
+        format!(
+            "read{i}:\nlifetime_start $s{i}\nmemcpy align 4 4 $s{i}, %out, i64 16\n\
+             %v{i}: i64 = load volatile align 8 %out\n%a{i}: i64 = and %v{i}, i64 12\n\
+             %p{i}: ptr = ptr_add $s{i}, %a{i}\n%w{i}: i32 = load align 4 %p{i}\nstore %out, %w{i}\n\
+             lifetime_end $s{i}\n%c{i}: i1 = icmp eq %w{i}, %x\nbranch %c{i}, read{count}, read{next}\n"
+        )
+    };
+    let steps: String = (0..count).map(step).collect();
+    kernel(format!("{declared}start:\njump read0\n{steps}read{count}:\nreturn\n"))
+}
+
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     type Shape = fn(usize) -> String;
-    for (name, text, size) in
-        [("blocks", blocks as Shape, 10_000), ("slots", slots, 10_000), ("depth", depth, 2_000)]
-    {
+    for (name, text, size) in [
+        ("blocks", blocks as Shape, 10_000),
+        ("slots", slots, 10_000),
+        ("arrays", arrays, 1_000),
+        ("depth", depth, 2_000),
+    ] {
         let mut group = criterion.benchmark_group(name);
         for size in [size, 10 * size] {
             let module: Module = text(size).parse().expect("the generated text is valid");

@@ -76,6 +76,7 @@ impl<'a> Driver<'a> {
             Step::Hoist => crate::loops::hoist_invariants(func, module, flow),
             Step::IfConvert => crate::if_convert::convert_branches(func, module, flow),
             Step::SplitEdges => crate::split_edges::split_edges(func, flow),
+            Step::Sink => crate::sink::sink_arithmetic(func, flow),
             Step::Narrow => crate::narrow::narrow_params(func, module, flow),
             Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),
             Step::ForwardCopies => crate::forward_copies::forward_copies(func, module, flow),

@@ -20,6 +20,10 @@ const SMALL: usize = 200;
 /// So is one of up to this many, where it is given a slot's address or is marked `#[inline(always)]`.
 const WORTH_A_SLOT: usize = 4000;
 
+/// A slot of up to this size is no reason to copy a large callee: it can be passed by value, and several copies of a
+/// large body cost registers and compile time.
+const BY_VALUE_BYTES: u64 = 32;
+
 /// A function stops taking in callees that have other callers once it has this many instructions.
 const MAX_CALLER: usize = 200_000;
 
@@ -78,9 +82,12 @@ impl Inliner {
         let Op::Call(target) = func.op(call) else { return None };
         let (callee, summary) = (&module.functions[target], self.summaries[target.index()]?);
         let is_given_a_slot = || {
-            func.args(call)
-                .iter()
-                .any(|&arg| matches!(func.def(func.root_of(func.resolve(arg))), Def::Slot(_)))
+            func.args(call).iter().zip(&callee.header.params).any(|(&arg, param)| {
+                let can_go_by_value =
+                    param.no_alias && (1..=BY_VALUE_BYTES).contains(&param.dereferenceable_bytes);
+                matches!(func.def(func.root_of(func.resolve(arg))), Def::Slot(_))
+                    && !(can_go_by_value && summary.size > 3 * SMALL)
+            })
         };
         let is_wanted = match summary.size {
             _ if callee.header.inline == Inline::Never || is_nested && self.graph.is_recursive(target) => {

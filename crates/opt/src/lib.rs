@@ -31,6 +31,7 @@ mod pipeline;
 mod rebase;
 mod scalars;
 mod simplify;
+mod sink;
 mod split_edges;
 mod split_fields;
 mod sroa;

@@ -174,8 +174,9 @@ fn unroll(driver: &mut Driver, module: &Module) {
 fn finish(driver: &mut Driver, module: &Module) {
     // Loops are still tested at the top here, where their counters' ranges are easiest to see.
     (driver.stage, driver.is_simplified) = (Stage::Final, false);
-    driver.run(module, Step::IfConvert);
+    // A branch also tells the range of what it chooses, which a select does not.
     driver.run(module, Step::Narrow);
+    driver.run(module, Step::IfConvert);
     clean_up(driver, module);
     for step in [Step::Hoist, Step::UnrollPartly, Step::Rotate] {
         driver.run(module, Step::FormLoops);
@@ -185,6 +186,7 @@ fn finish(driver: &mut Driver, module: &Module) {
     if driver.run(module, Step::DeadStores) | driver.run(module, Step::IfConvert) {
         clean_up(driver, module);
     }
+    driver.run(module, Step::Sink);
     driver.run(module, Step::SplitEdges);
 }
 
