@@ -21,6 +21,9 @@ use crate::pattern::{Pattern, int_of_bytes};
 /// The most scalars that one pointer may become.
 const MAX_CELLS: usize = 32;
 
+/// How many slots and merges an argument is followed through.
+const MAX_MERGED: usize = 16;
+
 /// A scalar behind a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cell {
@@ -70,7 +73,10 @@ pub(crate) fn pass_by_value(module: &mut Module) -> Vec<FuncId> {
                 let caller = &module.functions[caller];
                 let root = caller.root_of(caller.args(call)[index]);
                 let may_overlap = |(other, &arg): (usize, &Value)| {
-                    other != index && caller.root_of(arg) == root && !func.header.params[other].no_alias
+                    let (param, other_root) = (&func.header.params[other], caller.root_of(arg));
+                    let may_be_same =
+                        other_root == root || is_merge(caller, root) || is_merge(caller, other_root);
+                    other != index && param.ty.is_ptr() && !param.no_alias && may_be_same
                 };
                 caller.args(call).iter().enumerate().any(may_overlap)
             };
@@ -107,8 +113,29 @@ pub(crate) fn pass_by_value(module: &mut Module) -> Vec<FuncId> {
     changed
 }
 
+fn is_merge(func: &Function, value: Value) -> bool {
+    matches!(func.def(value), Def::Param(block) if block != Block::ENTRY) || func.select_of(value).is_some()
+}
+
+/// Does the argument point into a slot, or into one of several?
 fn root_is_slot(caller: &Function, call: Inst, index: usize) -> bool {
-    matches!(caller.def(caller.root_of(caller.args(call)[index])), Def::Slot(_))
+    let cfg = std::cell::LazyCell::new(|| Cfg::new(caller));
+    let (mut seen, mut pending) = (Vec::new(), vec![caller.args(call)[index]]);
+    while let Some(root) = pending.pop().map(|pointer| caller.root_of(pointer)) {
+        match caller.def(root) {
+            _ if seen.contains(&root) => continue,
+            Def::Slot(_) => {}
+            _ if seen.len() > MAX_MERGED || !is_merge(caller, root) => return false,
+            Def::Param(block) => {
+                let place = caller.params(block).iter().position(|&param| param == root);
+                pending
+                    .extend(cfg.preds(block).iter().filter_map(|&pred| Some(caller.edge(pred).args[place?])));
+            }
+            _ => pending.extend(caller.select_of(root).iter().flat_map(|args| &args[1..])),
+        }
+        seen.push(root);
+    }
+    true
 }
 
 /// For each parameter of each function, whether every call gives it a slot's address, directly or handed on.
