@@ -2,13 +2,15 @@
 
 use crate::memory::{self, Buffers, Kind};
 use crate::syntax::{Relocation, Space, Symbol};
-use crate::{Dim3, Error, Launch, Limits, Module, Stats, exec};
+use crate::{Dim3, Error, Launch, Limits, Module, Profile, Stats, exec};
 
 /// A simulated GPU. Buffers are named by their addresses, which are multiples of 256.
 #[derive(Debug, Default)]
 pub struct Device {
-    limits: Limits,
-    buffers: Buffers,
+    pub(crate) limits: Limits,
+    pub(crate) buffers: Buffers,
+    pub(crate) is_profiling: bool,
+    profile: Option<Profile>,
 }
 
 /// A module whose variables have places in one [`Device`].
@@ -59,6 +61,16 @@ impl Device {
     /// The limits for later allocations and launches.
     pub fn limits_mut(&mut self) -> &mut Limits {
         &mut self.limits
+    }
+
+    /// Whether later launches leave a [`Profile`], which slows them down. At first they do not.
+    pub fn set_profiling(&mut self, is_on: bool) {
+        self.is_profiling = is_on;
+    }
+
+    /// The profile of the latest launch, if that was profiled and ran to its end.
+    pub fn take_profile(&mut self) -> Option<Profile> {
+        self.profile.take()
     }
 
     /// Allocates a zeroed buffer. Faults call it by `name`.
@@ -132,6 +144,7 @@ impl Device {
         launch: &Launch,
         arguments: &[impl AsRef<[u8]>],
     ) -> Result<Stats, Error> {
+        self.profile = None;
         let kernel = module.module.kernel(kernel)?;
         kernel.check(launch, &arguments.iter().map(|bytes| bytes.as_ref().len()).collect::<Vec<_>>())?;
         let mut parameters = Vec::new();
@@ -139,14 +152,10 @@ impl Device {
             parameters.resize(parameter.offset_bytes, 0);
             parameters.extend(argument.as_ref());
         }
-        exec::run_grid(&exec::Context::new(
-            module,
-            kernel.program()?,
-            &self.buffers,
-            *launch,
-            self.limits,
-            parameters,
-        )?)
+        let outcome =
+            exec::run_grid(&exec::Context::new(self, module, kernel.program()?, *launch, parameters)?);
+        self.profile = outcome.profile;
+        outcome.result
     }
 }
 

@@ -45,6 +45,7 @@ mod lanes;
 mod launch;
 mod memory;
 mod module;
+mod profile;
 mod program;
 mod syntax;
 
@@ -52,6 +53,7 @@ pub use device::{Arg, Device, LoadedModule, run};
 pub use error::{Error, Fault, FaultKind, PtxError, SourcePosition};
 pub use launch::{Dim3, Launch, Limits, Stats};
 pub use module::{Kernel, Module, Parameter};
+pub use profile::{FrameCounts, LineCounts, Profile};
 
 /// What each word of a register, of local memory and of shared memory holds until it is written.
 pub const JUNK: u32 = 0xBAAD_F00D;

@@ -44,6 +44,12 @@ pub(crate) struct Program {
 pub(crate) struct Origin {
     pub(crate) ptx_line: u32,
     pub(crate) loc: Option<u32>,
+    /// The block in which it starts.
+    pub(crate) block: BlockId,
+    /// False for a function's prologue.
+    pub(crate) is_instruction: bool,
+    /// Whether it is among its block's `instructions`.
+    pub(crate) counts: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -43,7 +43,6 @@ impl<'a> Decoder<'a> {
         match mnemonic {
             "ret" | "exit" | "trap" => {
                 self.arity(0)?;
-                self.body.instructions -= u32::from(!is_guarded && mnemonic != "trap");
                 match mnemonic {
                     "ret" => self.finish_with_return(!is_guarded)?,
                     "exit" => self.end_block(End::Exit { counts: !is_guarded }),

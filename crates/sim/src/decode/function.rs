@@ -61,8 +61,12 @@ impl<'a> Decoder<'a> {
             if let Some(guard) = &instruction.guard {
                 self.guard = self.guard_of(guard)?;
             }
-            self.body.instructions +=
-                u32::from(instruction.guard.is_some() || instruction.mnemonic() != "mov");
+            // `ret` and `exit` are counted as they run.
+            if instruction.guard.is_some() || !matches!(instruction.mnemonic(), "mov" | "ret" | "exit") {
+                let origin = self.origin() as usize;
+                self.program.origins[origin].counts = true;
+                self.body.instructions += 1;
+            }
             self.instruction(instruction)?;
             self.release_slots(index);
         }
@@ -101,7 +105,8 @@ impl<'a> Decoder<'a> {
 
     fn move_to(&mut self, at: Position, loc: Option<u32>, opcode: &'a str) {
         (self.at, self.opcode, self.guard) = (at, opcode, Guard::NONE);
-        self.program.origins.push(Origin { ptx_line: at.line, loc });
+        let (block, is_instruction) = (self.next_block(), !opcode.is_empty());
+        self.program.origins.push(Origin { ptx_line: at.line, loc, block, is_instruction, counts: false });
     }
 
     /// Returns the frame's size and alignment.

@@ -4,6 +4,7 @@ use super::warp::{Arrival, Pause, Warp};
 use super::{Context, Ticket};
 use crate::error::{Running, Stop};
 use crate::memory::{Frame, Memory, Scratch};
+use crate::profile::Profiler;
 use crate::{FaultKind, JUNK, Stats};
 
 /// One host thread's storage, which serves block after block.
@@ -14,6 +15,7 @@ pub(super) struct Worker<'a> {
     #[allow(clippy::vec_box, reason = "a warp is large, and moves between here and its seat")]
     spare_warps: Vec<Box<Warp>>,
     pub(super) stats: Stats,
+    pub(super) profiler: Option<Profiler>,
 }
 
 enum Seat {
@@ -38,7 +40,8 @@ pub(super) const BARRIERS: usize = 16;
 impl<'a> Worker<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
         let shared = vec![JUNK; context.shared_bytes.div_ceil(4) as usize];
-        Self { context, shared, spare_warps: Vec::new(), stats: Stats::default() }
+        let profiler = context.is_profiling.then(|| Profiler::new(context.program));
+        Self { context, shared, spare_warps: Vec::new(), stats: Stats::default(), profiler }
     }
 
     pub(super) fn run_block(&mut self, ticket: &Ticket<'_>) -> Running {
@@ -55,6 +58,7 @@ impl<'a> Worker<'a> {
             frame: Frame::default(),
             scratch: Scratch::new(),
             stats: &mut self.stats,
+            profiler: self.profiler.as_mut(),
             steps: 0,
             idle_polls: 0,
         };

@@ -25,7 +25,7 @@ pub(super) struct CallStack {
 
 /// One call that is under way.
 pub(super) struct Activation {
-    function: usize,
+    pub(super) function: usize,
     call_block: BlockId,
     depth: u32,
     /// The lanes for which this call is recursive, and what the callee's registers held before.
@@ -106,7 +106,7 @@ impl Warp {
             caller.activation.as_ref().map_or((1, 0), |it| (it.depth + 1, it.saved_bytes));
         let start = caller.frame.end.next_multiple_of(callee.frame_align_bytes);
         let frame = if callee.frame_bytes == 0 {
-            caller.frame
+            Frame { start: caller.frame.end, ..caller.frame }
         } else {
             Frame { start, end: start + callee.frame_bytes }
         };

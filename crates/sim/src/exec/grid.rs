@@ -12,7 +12,14 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use super::Context;
 use super::block::Worker;
 use crate::error::{Running, Stop};
-use crate::{Error, Stats};
+use crate::profile::Profiler;
+use crate::{Error, Profile, Stats};
+
+/// What a launch leaves.
+pub(crate) struct Outcome {
+    pub(crate) result: Result<Stats, Error>,
+    pub(crate) profile: Option<Profile>,
+}
 
 struct Schedule {
     state: Mutex<State>,
@@ -30,6 +37,7 @@ struct State {
     /// The fault of block `Schedule::end`.
     fault: Option<Box<Stop>>,
     stats: Stats,
+    profiler: Option<Profiler>,
 }
 
 /// The right to run one block. Dropping it tells the others that the block has ended.
@@ -39,7 +47,7 @@ pub(crate) struct Ticket<'a> {
     is_lowest: Cell<bool>,
 }
 
-pub(crate) fn run_grid(context: &Context<'_>) -> Result<Stats, Error> {
+pub(crate) fn run_grid(context: &Context<'_>) -> Outcome {
     let blocks = context.launch.grid.volume();
     let schedule = Schedule { state: Mutex::default(), block_ended: Condvar::new(), end: blocks.into() };
     let work = || {
@@ -52,7 +60,12 @@ pub(crate) fn run_grid(context: &Context<'_>) -> Result<Stats, Error> {
                 }
             }
         }
-        schedule.lock().stats.merge(&worker.stats);
+        let mut state = schedule.lock();
+        state.stats.merge(&worker.stats);
+        match (&mut state.profiler, worker.profiler) {
+            (Some(sum), Some(own)) => sum.merge(own),
+            (sum, own) => *sum = own,
+        }
     };
     if blocks == 1 {
         work();
@@ -63,10 +76,12 @@ pub(crate) fn run_grid(context: &Context<'_>) -> Result<Stats, Error> {
         });
     }
     let mut state = schedule.lock();
-    match state.fault.take() {
+    let result = match state.fault.take() {
         Some(stop) => Err(Box::new(context.fault(schedule.end.load(Relaxed), *stop)).into()),
         None => Ok(state.stats),
-    }
+    };
+    let profile = state.profiler.take().filter(|_| result.is_ok()).map(|it| it.finish(context));
+    Outcome { result, profile }
 }
 
 impl Schedule {

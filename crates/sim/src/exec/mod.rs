@@ -14,8 +14,8 @@ pub(crate) use grid::{Ticket, run_grid};
 use crate::error::Stop;
 use crate::lanes::{Registers, per_lane};
 use crate::memory::{Buffers, MAX_SHARED_BYTES};
-use crate::program::{Place, Preset, Program, Special};
-use crate::{Error, Fault, Launch, Limits, LoadedModule, SourcePosition};
+use crate::program::{Origin, Place, Preset, Program, Special};
+use crate::{Device, Error, Fault, Launch, Limits, LoadedModule, SourcePosition};
 
 /// What the registers of all the warps of one block may take on the host.
 const MAX_BLOCK_REGISTER_BYTES: u64 = 1 << 30;
@@ -27,6 +27,7 @@ pub(crate) struct Context<'a> {
     pub(crate) buffers: &'a Buffers,
     launch: Launch,
     limits: Limits,
+    is_profiling: bool,
     pub(crate) parameter_words: Vec<u32>,
     pub(crate) parameter_bytes: u32,
     /// Where each of the program's shared variables lies.
@@ -38,11 +39,10 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(
+        device: &'a Device,
         module: &'a LoadedModule,
         program: &'a Program,
-        buffers: &'a Buffers,
         launch: Launch,
-        limits: Limits,
         mut parameters: Vec<u8>,
     ) -> Result<Self, Error> {
         let (fixed, dynamic) = (program.static_shared_bytes, launch.shared_bytes);
@@ -72,9 +72,10 @@ impl<'a> Context<'a> {
         Ok(Self {
             module,
             program,
-            buffers,
+            buffers: &device.buffers,
             launch,
-            limits,
+            limits: device.limits,
+            is_profiling: device.is_profiling,
             parameter_words: parameters.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
             parameter_bytes,
             shared_ranges: ranges.collect(),
@@ -130,17 +131,23 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn fault(&self, block: u64, stop: Stop) -> Fault {
-        let (unit, origin) = (&self.module.module.unit, self.program.origins[stop.origin as usize]);
+    /// An instruction's place in the source, then the places into which it was inlined.
+    pub(crate) fn positions(&self, origin: &Origin) -> impl Iterator<Item = SourcePosition> {
+        let unit = &self.module.module.unit;
         let loc = |index: Option<u32>| index.map(|index| unit.locs[index as usize]);
-        let chain = std::iter::successors(loc(origin.loc), |inner| loc(inner.inlined_at));
-        let mut positions = chain.filter(|loc| loc.line != 0).filter_map(|loc| {
+        let chain = std::iter::successors(loc(origin.loc), move |inner| loc(inner.inlined_at));
+        chain.filter(|loc| loc.line != 0).filter_map(|loc| {
             Some(SourcePosition {
                 file: unit.files.get(&loc.file)?.clone(),
                 line: loc.line,
                 column: loc.column,
             })
-        });
+        })
+    }
+
+    fn fault(&self, block: u64, stop: Stop) -> Fault {
+        let origin = &self.program.origins[stop.origin as usize];
+        let mut positions = self.positions(origin);
         Fault {
             kind: stop.kind,
             message: stop.message,

@@ -63,6 +63,17 @@ impl Paths {
         if self.scopes[scope].call == scope { NO_BLOCK } else { self.scopes[scope].resume }
     }
 
+    /// The function whose frame holds this byte of the stack of `scope`, and where that frame starts.
+    pub(super) fn frame_owner(&self, mut scope: ScopeId, offset: u32) -> (usize, u32) {
+        loop {
+            let call = &self.scopes[self.scopes[scope].call];
+            match &call.activation {
+                Some(_) if offset < call.frame.start => scope = call.parent,
+                activation => return (activation.as_ref().map_or(0, |it| it.function), call.frame.start),
+            }
+        }
+    }
+
     /// Opens a scope that ends by resuming `after`. With no `call` it is the scope of a call.
     fn open(&mut self, after: Path, frame: Frame, call: Option<ScopeId>) -> ScopeId {
         let id = self.free_scopes.pop().unwrap_or(self.scopes.len());

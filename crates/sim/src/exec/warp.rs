@@ -144,6 +144,9 @@ impl Warp {
                     Action::Access(access) => access(&mut self.registers, memory, op, lanes)?,
                 }
             }
+            if let Some(profiler) = &mut memory.profiler {
+                profiler.end_block(path.block, |offset| self.paths.frame_owner(path.scope, offset));
+            }
             path.block = match block.end {
                 End::Continue => block.next,
                 End::Branch(guard, target) => {
@@ -173,7 +176,11 @@ impl Warp {
     fn end_block(&mut self, path: Path, block: &Block, memory: &mut Memory<'_>) -> Running {
         let program = memory.context.program;
         if let End::Return { counts: true } | End::Exit { counts: true } = block.end {
-            memory.stats.warp_instructions += u64::from(self.paths.is_first_to_end(path));
+            let count = u64::from(self.paths.is_first_to_end(path));
+            memory.stats.warp_instructions += count;
+            if let Some(profiler) = &mut memory.profiler {
+                profiler.origins[block.origin as usize].warp_instructions += count;
+            }
         }
         match &block.end {
             End::Table(index, targets) => self.jump_through_table(path, block, *index, targets)?,

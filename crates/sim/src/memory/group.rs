@@ -6,6 +6,7 @@ use super::locate::{Intent, Storage};
 use super::{Kind, Memory, transactions};
 use crate::error::Running;
 use crate::lanes::{LANES, Registers, Row, Value, blend, has_lane, mask_of, per_lane, tuned};
+use crate::profile::Touch;
 use crate::program::Op;
 
 /// One access, and the group of its lanes that is to move data now: their addresses are allowed,
@@ -112,7 +113,33 @@ fn advance<'a>(memory: &mut Memory<'a>, registers: &Registers, op: &Op, group: &
         }
     }
     group.remaining &= !group.lanes;
-    count(memory, op, group)
+    if memory.profiler.is_some() { profile(memory, op, group) } else { count(memory, op, group) }
+}
+
+/// Counts the group, and also credits its instruction.
+#[inline(never)]
+fn profile(memory: &mut Memory<'_>, op: &Op, group: &mut Group<'_>) -> Running {
+    let before = std::mem::take(memory.stats);
+    let outcome = count(memory, op, group);
+    let own = *memory.stats;
+    memory.stats.merge(&before);
+    let profiler = memory.profiler.as_mut().expect("the caller has seen a profiler");
+    profiler.origins[op.origin as usize].merge(&own);
+    if let Storage::Local = group.storage {
+        let offsets = if group.is_uniform { [group.offset; LANES] } else { memory.scratch.offsets.0 };
+        let (mut lanes, is_write) = (group.lanes, group.intent == Intent::Write);
+        while lanes != 0 {
+            let first = offsets[lanes.trailing_zeros() as usize];
+            lanes &= !mask_of(|lane| offsets[lane] / 4 == first / 4);
+            let words = (first..first + group.size_bytes).step_by(4);
+            profiler.touches.extend(words.map(|offset_bytes| Touch {
+                origin: op.origin,
+                offset_bytes,
+                is_write,
+            }));
+        }
+    }
+    outcome
 }
 
 #[inline(always)]

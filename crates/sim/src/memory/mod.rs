@@ -18,6 +18,7 @@ pub(crate) use group::Scratch;
 use crate::Stats;
 use crate::exec::{Context, Ticket};
 use crate::lanes::Row;
+use crate::profile::Profiler;
 use crate::syntax::Space;
 
 const REGION_BITS: u32 = 40;
@@ -85,6 +86,7 @@ pub(crate) struct Memory<'a> {
     pub(crate) frame: Frame,
     pub(crate) scratch: Scratch,
     pub(crate) stats: &'a mut Stats,
+    pub(crate) profiler: Option<&'a mut Profiler>,
     /// The block's steps so far.
     pub(crate) steps: u64,
     /// Ordered accesses since the warp last changed anything that other threads can see.

@@ -1,6 +1,6 @@
 //! The figures in `Stats`.
 
-use warpsmith_sim::Stats;
+use warpsmith_sim::{Device, LineCounts, Stats};
 
 use crate::{FRAME_INSTRUCTIONS, test};
 
@@ -55,4 +55,32 @@ fn shared_memory_counts_the_worst_bank() {
     );
     assert_eq!([passes("u32", 8, 32), passes("u32", 128, 32), passes("u32", 128, 3)], [2, 32, 3]);
     assert_eq!([passes("u64", 8, 32), passes("v4.u32", 16, 32), passes("v4.u32", 0, 1)], [2, 4, 1]);
+}
+
+#[test]
+fn a_profile_splits_the_counts_by_line_and_by_frame() {
+    let items = ".shared .b32 cell;
+        .func inner(.reg .b64 %a) { .local .align 8 .b8 own[16]; .reg .b32 %v;
+        ld.u32 %v, [%a];
+        st.local.v2.u32 [own+8], {%v, %v}; ret; }
+        .func outer(.reg .b64 %a) { call inner, (%a); ret; }";
+    let body = ".local .align 4 .b8 frame[20]; st.local.u8 [frame+1], 0; ld.shared.u32 %r2, [cell];
+        cvta.local.u64 %d1, frame+4; and.b32 %r1, %t, 3; mad.wide.u32 %d1, %r1, 4, %d1;
+        again: call outer, (%d1); add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 5; @%p0 bra again;";
+    let (it, mut device) = (test(32, items, body).blocks(3), Device::new());
+    let plain = it.try_run_on(&mut device).unwrap().1;
+    assert_eq!(device.take_profile(), None);
+    device.set_profiling(true);
+    assert_eq!(it.try_run_on(&mut device).unwrap().1, plain);
+    let profile = device.take_profile().unwrap();
+
+    let sum = |figure: fn(&LineCounts) -> u64| profile.lines.iter().map(figure).sum::<u64>();
+    assert_eq!(sum(|it| it.warp_instructions), plain.warp_instructions);
+    assert_eq!(sum(|it| it.local_transactions), plain.local_transactions);
+    assert_eq!([sum(|it| it.shared_transactions), sum(|it| it.global_transactions)], [3, 3]);
+    let load = 1 + it.ptx.lines().position(|line| line.contains("ld.u32 %v")).unwrap() as u32;
+    let load = profile.lines.iter().find(|line| line.ptx_line == load).unwrap();
+    assert_eq!((load.executions, load.local_transactions), (15, 60));
+    let ranges = [("k", 0..1), ("k", 1..2), ("k", 4..20), ("k", 8..12), ("inner", 0..8), ("inner", 8..16)];
+    assert_eq!(ranges.map(|(name, bytes)| profile.local_transactions(name, bytes)), [0, 3, 60, 15, 0, 30]);
 }

@@ -44,7 +44,10 @@ impl Test {
     }
 
     fn try_run(&self) -> Result<(Vec<u32>, Stats), Error> {
-        let mut device = Device::new();
+        self.try_run_on(&mut Device::new())
+    }
+
+    fn try_run_on(&self, device: &mut Device) -> Result<(Vec<u32>, Stats), Error> {
         *device.limits_mut() = self.limits;
         let module = device.load(&Module::parse(&self.ptx)?)?;
         let mut words = vec![[0; 4]; (self.launch.grid.x * self.launch.block.x) as usize];
