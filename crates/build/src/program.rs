@@ -135,6 +135,8 @@ impl Program {
         for made in &log.decisions {
             let mut decision =
                 ArrayDecision::new(made.function.clone(), made.slot, made.placement, made.reason.to_string());
+            (decision.lanes_differ, decision.shared_share_bytes) =
+                (Some(made.lanes_differ), Some(made.shared_share_bytes));
             decision.remedy = match made.reason {
                 Reason::NoThreadBound => Some(Remedy::BoundThreads),
                 Reason::TooLarge { free_bytes } => Some(Remedy::Shrink(free_bytes)),

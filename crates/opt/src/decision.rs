@@ -16,6 +16,10 @@ pub struct Decision {
     pub placement: Option<Placement>,
     /// Why.
     pub reason: Reason,
+    /// The lanes of a warp may index it differently.
+    pub lanes_differ: bool,
+    /// The shared memory that each thread's arrays get in a kernel that is bounded to blocks of 128.
+    pub shared_share_bytes: u32,
 }
 
 /// Why an array is where it is. It displays as a clause.

@@ -14,7 +14,7 @@ const VECTOR_BYTES: u32 = 16;
 /// One bit for each of the largest slots with a lifetime; smaller ones get bytes of their own.
 type SlotSet = u128;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
     /// `None` for a slot whose address nothing uses.
     offsets: Vec<Option<u32>>,

@@ -37,7 +37,9 @@ use warpsmith_ir::{EntityRef, FuncId, Global, Module, Space, Symbol};
 pub use arch::{Arch, UnknownArch};
 pub use decisions::{ArrayDecision, MovedArray, Remedy};
 pub use error::{Error, ErrorKind};
-pub use locals::{Callee, Cause, KernelLocals, LocalSlot, Place, Trace};
+pub use locals::{
+    Access, Callee, Cause, Declared, DeclaredVariable, KernelLocals, Layout, LocalSlot, Place, Trace,
+};
 pub use warpsmith_ir::{Origin, Placement};
 
 use frame::Frame;
@@ -89,8 +91,10 @@ struct Context<'a> {
 #[derive(Clone, Default)]
 struct Compiled {
     text: String,
-    frame_bytes: u32,
-    slots: Vec<LocalSlot>,
+    frame: Frame,
+    /// With `line_info`, the accesses that may reach `.local`, and the module's line at which the text starts.
+    sites: Vec<locals::Site>,
+    first_line: u32,
     shared: Vec<Global>,
     needs_opaque_zero: bool,
 }
@@ -128,8 +132,14 @@ pub fn emit(module: &Module, options: &Options) -> Result<Output, Error> {
     }
     print::declare_functions(&context, &mut ptx);
     globals::declare_all(&context, &mut ptx)?;
+    let (mut line, mut counted) = (1, 0);
     for (id, _) in &bodies {
-        put!(ptx, '\n', compiled[id.index()].text.as_str());
+        ptx.push('\n');
+        if options.line_info {
+            (line, counted) = (line + locals::count_lines(&ptx[counted..]), ptx.len());
+            compiled[id.index()].first_line = line;
+        }
+        ptx.push_str(&compiled[id.index()].text);
     }
     Ok(Output { ptx, kernels: kernels::summarise(&context, &compiled)? })
 }
@@ -144,12 +154,8 @@ fn compile_function(context: &Context, id: FuncId, cfg: &Cfg) -> Result<Compiled
     })?;
     let mut code = lower::lower_function(context, id, cfg, &frame)?;
     let registers = passes::run(&mut code, func.header.fast_math);
-    let mut compiled = Compiled {
-        text: print::print_function(context, id, &code, &registers, &frame),
-        frame_bytes: frame.bytes,
-        slots: kernels::list_slots(context, id, cfg, &frame),
-        ..Compiled::default()
-    };
+    let (text, sites) = print::print_function(context, id, &code, &registers, &frame);
+    let mut compiled = Compiled { text, frame, sites, ..Compiled::default() };
     for node in code.order.iter().flat_map(|&label| code.body(label)) {
         match code.symbolic_base(node).map_or(code[node].op, Op::AddressOf) {
             Op::AddressOf(Address::OpaqueZero) => compiled.needs_opaque_zero = true,

@@ -42,12 +42,16 @@ pub(crate) fn place_arrays(
         return Changed::Nothing;
     }
     let wish = |func: &Function, slot: Slot| func.slot(slot).placement.or(options.arrays);
-    let mut decide = |func: &Function, slot: Slot, placement, reason| {
+    let shared_share_bytes =
+        machine::Machine::of(options.compute_capability).shared_bytes_at_half_occupancy(128) / 128;
+    let mut decide = |func: &Function, array: &Array, placement, reason| {
         decisions.push(Decision {
             function: func.header.name.clone(),
-            slot: *func.slot(slot),
+            slot: *func.slot(array.slot),
             placement,
             reason,
+            lanes_differ: array.is_indexed_per_lane(),
+            shared_share_bytes,
         });
     };
     let mut tables = vec![None; func.slots().len()];
@@ -58,7 +62,7 @@ pub(crate) fn place_arrays(
             return true;
         };
         tables[array.slot.index()] = Some(add_global(module, table));
-        decide(func, array.slot, None, Reason::Constant);
+        decide(func, array, None, Reason::Constant);
         false
     });
 
@@ -77,7 +81,7 @@ pub(crate) fn place_arrays(
     let places: Vec<(Place, Reason)> =
         arrays.iter().map(|array| room.choose(array, wish(func, array.slot))).collect();
     for (array, &(place, reason)) in arrays.iter().zip(&places) {
-        decide(func, array.slot, Some(place.placement()), reason);
+        decide(func, array, Some(place.placement()), reason);
     }
     if tables.iter().all(Option::is_none) && places.iter().all(|(place, _)| matches!(place, Place::Local)) {
         return Changed::Nothing;

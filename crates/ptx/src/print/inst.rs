@@ -52,6 +52,7 @@ impl Printer<'_> {
         let data = &self.code[node];
         let (class, inputs) = (data.class, data.inputs());
         self.locate(data.loc);
+        self.note_site(data.op, data.loc);
         let constant = |index: usize| self.code.as_const(inputs[index]);
         let (mnemonic, ty, inputs) = match data.op {
             Op::Copy => ("mov", untyped(class), inputs),

@@ -4,12 +4,13 @@ mod call;
 mod flow;
 mod inst;
 
-use warpsmith_ir::{EntityRef, FuncId, Loc, Position, SourceMap};
+use warpsmith_ir::{EntityRef, FuncId, Loc, Position, SourceMap, Space};
 
 pub(crate) use call::declare_functions;
 
 use crate::frame::Frame;
-use crate::machine::{Class, Code, End, Node};
+use crate::locals::Site;
+use crate::machine::{Class, Code, End, Memory, Node, Op};
 use crate::passes::{Register, Registers};
 use crate::text::{Hex, Piece};
 use crate::{Context, names, panics};
@@ -45,6 +46,7 @@ struct Printer<'a> {
     /// The location of the last instruction, and the position of the last `.loc`.
     last_loc: Loc,
     last_position: Option<Position>,
+    sites: Vec<Site>,
 }
 
 pub(crate) fn print_function(
@@ -53,10 +55,19 @@ pub(crate) fn print_function(
     code: &Code,
     registers: &Registers,
     frame: &Frame,
-) -> String {
+) -> (String, Vec<Site>) {
     let out = String::with_capacity(512 + 28 * code.schedule.len());
-    let mut printer =
-        Printer { context, id, code, registers, out, guard: None, last_loc: Loc::NONE, last_position: None };
+    let mut printer = Printer {
+        context,
+        id,
+        code,
+        registers,
+        out,
+        guard: None,
+        last_loc: Loc::NONE,
+        last_position: None,
+        sites: Vec::new(),
+    };
     call::signature(context, id, &mut printer.out);
     if let Some(threads) = context.module.functions[id].header.kernel.and_then(|kernel| kernel.max_threads) {
         put!(printer.out, "\n.maxntid ", threads, ", 1, 1");
@@ -82,7 +93,7 @@ pub(crate) fn print_function(
     put!(printer.out, if can_panic { panics::REGISTERS } else { "" }, '\n');
     printer.blocks();
     put!(printer.out, if can_panic { panics::RECORD } else { "" }, "}\n");
-    printer.out
+    (printer.out, printer.sites)
 }
 
 /// Writes a `.file` for every source file. PTX strings have no escapes to rely on, so odd bytes are percent-encoded.
@@ -122,6 +133,17 @@ impl Printer<'_> {
                 position.column,
                 '\n'
             );
+        }
+    }
+
+    /// Remembers where an instruction is about to be written, if it may access `.local`.
+    fn note_site(&mut self, op: Op, loc: Loc) {
+        if self.context.options.line_info
+            && let Op::Load(Memory { space, .. }) | Op::Store(Memory { space, .. }) | Op::Atomic(_, space, _) =
+                op
+            && matches!(space, Space::Local | Space::Generic)
+        {
+            self.sites.push(Site { text_offset: self.out.len(), loc, writes: !matches!(op, Op::Load(_)) });
         }
     }
 

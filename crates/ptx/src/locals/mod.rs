@@ -1,8 +1,16 @@
 //! What a module keeps in `.local`, in the source's terms. Nothing here refers back to the module.
 
+mod accesses;
+mod counted;
+mod declared;
+mod list;
+
 use std::fmt;
 
-use warpsmith_ir::{Loc, Origin, Position, SourceMap};
+pub use declared::{Declared, DeclaredVariable};
+pub(crate) use list::Lister;
+use warpsmith_ir::analysis::EscapeKind;
+use warpsmith_ir::{Loc, Origin, Position, SourceMap, SourceType};
 
 use crate::{MovedArray, Remedy};
 
@@ -14,6 +22,8 @@ pub struct KernelLocals {
     pub name: String,
     /// Its name in the PTX, which differs only if PTX does not allow the other.
     pub ptx_name: String,
+    /// The bound on its block size.
+    pub max_threads: Option<u32>,
     /// The `.local` bytes of one thread: the frames along the deepest chain of calls, with each recursive function
     /// counted once. Slots that are never live together share bytes, so this can be less than their sum.
     pub local_bytes: u64,
@@ -57,6 +67,79 @@ pub struct LocalSlot {
     pub reason: Option<String>,
     /// What would let the optimiser move it.
     pub remedy: Option<Remedy>,
+    /// The shared memory that each thread's arrays get in a kernel with a usual block size, if it is such an array.
+    pub shared_share_bytes: Option<u32>,
+    /// The type of the whole variable.
+    pub layout: Option<Layout>,
+    /// The source says that it belongs in `.local`.
+    pub accepted: bool,
+    /// What may read or write it, in its function and in those that its address is passed to.
+    pub accesses: Vec<Access>,
+    /// Its address goes where it cannot be followed, so there may be more accesses.
+    pub has_unseen_accesses: bool,
+    /// Whether the lanes of a warp may reach different parts of it in one access, if that is known.
+    pub lanes_differ: Option<bool>,
+    /// With [`line_info`](crate::Options::line_info), the lines of the PTX that make those accesses, from 1.
+    pub ptx_lines: Vec<u32>,
+}
+
+/// A load, store, copy or fill of a slot.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Access {
+    /// It reads the slot.
+    pub reads: bool,
+    /// It writes the slot.
+    pub writes: bool,
+    /// Where in the slot it starts, if that is constant.
+    pub offset: Option<u32>,
+    /// How many bytes it touches, if that is constant.
+    pub size_bytes: Option<u32>,
+    /// How many loops are around it, those around the calls that lead there included.
+    pub loop_depth: u32,
+    /// With [`line_info`](crate::Options::line_info), where it is in the source.
+    pub place: Option<Place>,
+}
+
+impl Access {
+    /// Is its offset or its length known only at run time?
+    pub fn is_indexed(&self) -> bool {
+        self.offset.is_none() || self.size_bytes.is_none()
+    }
+}
+
+/// A source type, as far as its own fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The type as the source writes it.
+    pub name: String,
+    /// Its size.
+    pub size_bytes: u64,
+    /// The name and the bytes of each field of a struct or a tuple.
+    pub fields: Vec<(String, std::ops::Range<u64>)>,
+}
+
+impl Layout {
+    fn new(source: &SourceMap, ty: SourceType) -> Self {
+        let data = &source.types[ty];
+        let fields = data.fields.iter().map(|field| {
+            (field.name.clone(), field.offset..field.offset.saturating_add(source.types[field.ty].size_bytes))
+        });
+        Self { name: data.name.clone(), size_bytes: data.size_bytes, fields: fields.collect() }
+    }
+}
+
+/// A load or a store in a function's text that may reach `.local`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site {
+    pub(crate) text_offset: usize,
+    pub(crate) loc: Loc,
+    pub(crate) writes: bool,
+}
+
+pub(crate) fn count_lines(text: &str) -> u32 {
+    text.bytes().filter(|&byte| byte == b'\n').count() as u32
 }
 
 /// A function that receives a slot's address.
@@ -104,6 +187,22 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// The cause that an escape is, whoever the callee.
+    fn of(escape: Option<EscapeKind>) -> Self {
+        match escape {
+            None => Self::NotOptimised,
+            Some(EscapeKind::OutOfBounds) => Self::OutOfBounds,
+            Some(EscapeKind::Compared) => Self::AddressCompared,
+            Some(EscapeKind::Merged) => Self::AddressMerged,
+            Some(EscapeKind::DynamicIndex) => Self::DynamicIndex,
+            Some(EscapeKind::Atomic) => Self::Atomic,
+            Some(EscapeKind::Volatile) => Self::Volatile,
+            Some(EscapeKind::AddressCast) => Self::AddressCast,
+            Some(EscapeKind::PassedToCall(_)) => Self::PassedToCall,
+            Some(_) => Self::AddressStored,
+        }
+    }
+
     /// The cause's stable name in reports.
     pub fn keyword(self) -> &'static str {
         match self {
