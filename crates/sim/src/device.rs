@@ -1,5 +1,7 @@
 //! A simulated GPU: its memory, the modules loaded into it, and launches.
 
+use std::sync::{Mutex, PoisonError};
+
 use crate::memory::{self, Buffers, Kind};
 use crate::syntax::{Relocation, Space, Symbol};
 use crate::{Dim3, Error, Launch, Limits, Module, Profile, Stats, exec};
@@ -11,6 +13,8 @@ pub struct Device {
     pub(crate) buffers: Buffers,
     pub(crate) is_profiling: bool,
     profile: Option<Profile>,
+    pub(crate) output: Mutex<Vec<u8>>,
+    pub(crate) launches: u64,
 }
 
 /// A module whose variables have places in one [`Device`].
@@ -71,6 +75,12 @@ impl Device {
     /// The profile of the latest launch, if that was profiled and ran to its end.
     pub fn take_profile(&mut self) -> Option<Profile> {
         self.profile.take()
+    }
+
+    /// What kernels have printed with `vprintf` since the last call, in the order of launches and of
+    /// blocks. A launch that faulted leaves what it had printed until then.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(self.output.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Allocates a zeroed buffer. Faults call it by `name`.
@@ -152,6 +162,7 @@ impl Device {
             parameters.resize(parameter.offset_bytes, 0);
             parameters.extend(argument.as_ref());
         }
+        self.launches += 1;
         let outcome =
             exec::run_grid(&exec::Context::new(self, module, kernel.program()?, *launch, parameters)?);
         self.profile = outcome.profile;

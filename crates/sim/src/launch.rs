@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// In one block.
+pub(crate) const MAX_THREADS: u64 = 1024;
+
 /// A size or an index in three dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim3 {
@@ -68,7 +71,6 @@ impl Launch {
 
     /// Checks the shape against the limits that every GPU from sm_70 on has.
     pub fn check(&self) -> Result<(), crate::Error> {
-        const MAX_THREADS: u64 = 1024;
         let boxes =
             [("grid", self.grid, [i32::MAX as u32, 65_535, 65_535]), ("block", self.block, [1024, 1024, 64])];
         for (what, size, limits) in boxes {

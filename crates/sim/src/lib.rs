@@ -45,9 +45,11 @@ mod lanes;
 mod launch;
 mod memory;
 mod module;
+mod printf;
 mod profile;
 mod program;
 mod syntax;
+mod system_calls;
 
 pub use device::{Arg, Device, LoadedModule, run};
 pub use error::{Error, Fault, FaultKind, PtxError, SourcePosition};

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::error::count;
+use crate::launch::MAX_THREADS;
 use crate::program::Program;
 use crate::syntax::{self, Operand, Space, Unit};
 use crate::{Dim3, Error, Launch, PtxError, decode};
@@ -103,6 +104,18 @@ impl Kernel {
     /// The size of its own `.local` variables, without those of the functions that it calls.
     pub fn frame_bytes(&self) -> Result<u32, PtxError> {
         Ok(self.program()?.functions[0].frame_bytes)
+    }
+
+    /// The size of the `.shared` variables that it can reach, with the padding before the dynamic part.
+    pub fn static_shared_bytes(&self) -> Result<u32, PtxError> {
+        Ok(self.program()?.static_shared_bytes)
+    }
+
+    /// The most threads that a block may have, by `.maxntid`, `.reqntid` and a GPU's limit.
+    pub fn max_threads(&self) -> u32 {
+        let function = &self.unit.functions[self.function];
+        let bounds = [function.max_block, function.required_block].into_iter().flatten();
+        bounds.map(Dim3::volume).fold(MAX_THREADS, u64::min) as u32
     }
 
     /// Checks a launch's shape and the size of each argument against this signature and a GPU's limits.

@@ -52,7 +52,7 @@ pub(crate) struct Origin {
     pub(crate) counts: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Bank {
     Predicate,
     /// Up to 32 bits.
@@ -76,6 +76,8 @@ pub(crate) enum Preset {
     Parameter(u32),
     /// An address in dynamic shared memory, but for the size of the static part before it.
     DynamicShared(u64),
+    /// Counts the device's launches from 1.
+    LaunchNumber,
     Special(Special),
 }
 

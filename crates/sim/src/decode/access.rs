@@ -1,7 +1,7 @@
 //! Loads, stores, atomics, fences and conversions between state spaces.
 
 use super::slots::bank_of;
-use super::{Decoder, convert, float};
+use super::{Decoder, convert, float, half};
 use crate::error::Running;
 use crate::lanes::{Registers, Value, dense, each_lane, tuned};
 use crate::memory::{self, Memory};
@@ -44,6 +44,10 @@ fn atomic_routine(operation: &str, ty: Type) -> Option<Access> {
             float::canonical(flush(sum)).to_bits().into()
         }),
         ("add", F64) => atomic!(8, |old, b, _, _| (f64::from_bits(old) + f64::from_bits(b)).to_bits()),
+        ("add", F16) => atomic!(2, |old, b, _, _| half::add(F16, old, b)),
+        ("add", Bf16) => atomic!(2, |old, b, _, _| half::add(Bf16, old, b)),
+        ("add", F16x2) => atomic!(4, |old, b, _, _| half::add(F16x2, old, b)),
+        ("add", Bf16x2) => atomic!(4, |old, b, _, _| half::add(Bf16x2, old, b)),
         ("inc", U32) => atomic!(4, |old, b, _, _| if old >= b { 0 } else { old + 1 }),
         ("dec", U32) => atomic!(4, |old, b, _, _| if old == 0 || old > b { b } else { old - 1 }),
         ("min", U32) => atomic!(4, |old, b, _, _| old.min(b)),
@@ -240,7 +244,9 @@ impl<'a> Decoder<'a> {
         self.one_of(SCOPES);
         let operation = self.one_of(&["add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"]);
         let ty = self.ty()?;
+        let is_complete = half::mode_of(ty).is_none() || self.flag("noftz");
         let run = operation
+            .filter(|_| is_complete)
             .and_then(|operation| atomic_routine(operation, ty))
             .ok_or_else(|| self.unsupported())?;
         let operands = self.arity(2 + usize::from(has_result) + usize::from(operation == Some("cas")))?;
@@ -260,13 +266,12 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// Fences, sleeps and prefetches. Lanes and warps take turns here, and blocks that talk to each
+    /// Fences and prefetches. Lanes and warps take turns here, and blocks that talk to each
     /// other do too, so memory is always in order and these have nothing to do.
     pub(super) fn hint(&mut self, mnemonic: &str) -> Parsed {
         let known: &[&str] = match mnemonic {
             "membar" => &["cta", "gl", "sys"],
             "fence" => &["sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "sys"],
-            "nanosleep" => &["u32"],
             _ => &["global", "local", "L1", "L2", "L2::evict_last", "L2::evict_normal"],
         };
         self.modifiers.retain(|name| !known.contains(name));

@@ -60,6 +60,14 @@ fn permute(a: u32, b: u32, selectors: u32) -> u32 {
     byte(0) | byte(1) | byte(2) | byte(3)
 }
 
+/// Counts from `base` upwards, or downwards for a negative `offset`.
+fn nth_set_bit(mask: u32, base: u32, offset: i32) -> u32 {
+    let steps = 0..if offset == 0 { 1 } else { 32 };
+    let positions = steps.map(|step| base.wrapping_add_signed(step * offset.signum()));
+    let mut found = positions.filter(|&position| mask.unbounded_shr(position) & 1 != 0);
+    found.nth(offset.unsigned_abs().saturating_sub(1) as usize).unwrap_or(u32::MAX)
+}
+
 macro_rules! untyped {
     ($ty:expr, $name:ident, $body:expr) => {
         for_type!($ty, $name in [B16: u16, B32: u32, B64: u64], $body)
@@ -198,6 +206,9 @@ impl<'a> Decoder<'a> {
                 });
                 let from_top = self.flag("shiftamt");
                 return self.apply_with(routine, from_top.into());
+            }
+            ("fns", Type::B32) => {
+                Some(sparse!(|mask: u32, base: u32, offset: i32| -> u32 { nth_set_bit(mask, base, offset) }))
             }
             ("bmsk" | "szext", _) => return self.clamped_field(mnemonic, ty),
             _ => None,

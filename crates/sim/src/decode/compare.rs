@@ -1,7 +1,7 @@
 //! Comparisons and selections.
 
 use super::slots::bank_of;
-use super::{Decoder, bits, float};
+use super::{Decoder, bits, float, half};
 use crate::lanes::{Routine, dense, for_type};
 use crate::program::{ALWAYS, Bank, Guard, Slot};
 use crate::syntax::{Operand, Parsed, Type};
@@ -68,6 +68,10 @@ fn selection(ty: Type) -> Option<Routine> {
     }
 }
 
+fn is_pair(ty: Type) -> bool {
+    matches!(ty, Type::F16x2 | Type::Bf16x2)
+}
+
 impl Decoder<'_> {
     /// Emits the instruction's comparison of `a` and `b` into `result`.
     fn compare(
@@ -90,26 +94,40 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// What `setp` and `set` share: `p = (a ? b) op c` and, if wanted, `q = !(a ? b) op c`.
+    /// What `setp` and `set` share: `p = (a ? b) op c` and, if wanted, `q = !(a ? b) op c`. For a type
+    /// that is a pair, `p` is about the low halves and `q` about the high ones, and nothing is negated.
     fn compare_and_combine(&mut self, p: Slot, q: Option<Slot>, ty: Type) -> Parsed {
         let (found, combiner) = (self.take(|name| relation(name, ty)), self.one_of(&["and", "or", "xor"]));
         let operands = self.arity(3 + usize::from(combiner.is_some()))?;
         let sides = [self.source(&operands[1], ty)?, self.source(&operands[2], ty)?];
+        let flushes = matches!(ty, Type::F16 | Type::F16x2) && self.flag("ftz");
+        let compare = |decoder: &mut Self, result, index| match half::mode_of(ty) {
+            Some(_) => {
+                let singles = sides.map(|side| decoder.single_of(side, ty, index, flushes));
+                decoder.compare(result, found, Type::F32, singles)
+            }
+            None => decoder.compare(result, found, ty, sides),
+        };
         if combiner.is_none() && q.is_none() {
-            return self.compare(p, found, ty, sides);
+            return compare(self, p, 0);
         }
         let [test, other] = [(); 2].map(|()| self.scratch(Bank::Predicate));
-        self.compare(test, found, ty, sides)?;
+        compare(self, test, 0)?;
         // `c` and the guard are copied, since either may be the result that is written first.
         let c = if combiner.is_some() { self.source(&operands[3], Type::Pred)? } else { ALWAYS };
         self.copy(Bank::Predicate, other, c);
         let table = |a| bits::truth_table(combiner.unwrap_or("and"), a, bits::SECOND);
         if let Some(q) = q {
+            let (mut second, mut input) = (test, !bits::FIRST);
+            if is_pair(ty) {
+                (second, input) = (self.scratch(Bank::Predicate), bits::FIRST);
+                compare(self, second, 1)?;
+            }
             let guard = self.scratch(Bank::Predicate);
             let original = std::mem::replace(&mut self.guard, Guard::NONE);
             self.copy(Bank::Predicate, guard, original.slot);
             self.guard = Guard { slot: guard, ..original };
-            self.emit_with(bits::predicate_logic(), &[q, test, other, other], table(!bits::FIRST));
+            self.emit_with(bits::predicate_logic(), &[q, second, other, other], table(input));
         }
         self.emit_with(bits::predicate_logic(), &[p, test, other, other], table(bits::FIRST));
         Ok(())
@@ -127,15 +145,25 @@ impl Decoder<'_> {
 
     pub(super) fn set(&mut self) -> Parsed {
         let (to, from, test) = (self.ty()?, self.ty()?, self.scratch(Bank::Predicate));
-        let truth = match to {
-            Type::U32 | Type::S32 => u32::MAX,
-            Type::F32 => 1f32.to_bits(),
+        let truth = match (to, is_pair(from)) {
+            (Type::U32 | Type::S32, false) => u32::MAX,
+            (Type::U16 | Type::S16, false) | (Type::U32 | Type::S32, true) => u16::MAX.into(),
+            (Type::F32, false) => 1f32.to_bits(),
+            (Type::F16, false) | (Type::F16x2, true) => 0x3C00,
+            (Type::Bf16, false) | (Type::Bf16x2, true) => 0x3F80,
             _ => return Err(self.unsupported()),
         };
-        self.compare_and_combine(test, None, from)?;
+        let high_test = is_pair(from).then(|| self.scratch(Bank::Predicate));
+        self.compare_and_combine(test, high_test, from)?;
         let result = self.destination(&self.operands[0], to)?;
         let [yes, no] = [truth.into(), 0].map(|bits| self.constant(bank_of(to), bits));
-        self.select(to, &[result, yes, no, test])
+        self.select(to, &[result, yes, no, test])?;
+        if let Some(high_test) = high_test {
+            let routine =
+                dense!(|low: u32, yes: u32, test: bool| -> u32 { if test { yes << 16 | low } else { low } });
+            self.emit(routine, &[result, result, yes, high_test]);
+        }
+        Ok(())
     }
 
     fn select(&mut self, ty: Type, slots: &[Slot]) -> Parsed {

@@ -108,6 +108,15 @@ impl<'a> Decoder<'a> {
             Some(&Symbol::Function(index)) => Some(&unit.functions[index]),
             _ => None,
         };
+        if let Operand::Name(name) = callee
+            && function_named(name).is_some_and(|function| !function.has_body)
+            && let Some(types) = Self::system_call_types(name)
+        {
+            let (arguments, result_words) =
+                (self.argument_words(arguments, types)?, self.signature_words(results)?);
+            self.system_call(name, &arguments, &result_words)?;
+            return self.unpack_registers(results, &result_words);
+        }
         let types = if let Operand::Name(name) = callee {
             let function = function_named(name).filter(|function| function.has_body && !function.is_kernel);
             parameter_types(

@@ -130,7 +130,9 @@ impl Decoder<'_> {
         let operands = self.arity(2)?;
         let mut value = self.loose_source(&operands[1], from)?;
         let destination = self.loose_destination(&operands[0], to)?;
-        let (result, saturates) = (destination.0, self.flag("sat"));
+        // Rounding to 16 bits takes `.sat` itself.
+        let is_half = to.is_float() && to.bits() == 16;
+        let (result, saturates) = (destination.0, !is_half && self.flag("sat"));
         let flushes = (to == Type::F32 || from == Type::F32) && self.flag("ftz");
         if flushes && from == Type::F32 {
             value = self.compute(float::flush_routine(), &[value], 0);
@@ -200,6 +202,15 @@ impl Decoder<'_> {
 
     fn integer_to_float(&mut self, (result, to): (Slot, Format), (value, from): (Slot, Type)) -> Parsed {
         let rounding = self.rounding(true)?;
+        if to.bits() == 16 && from.bits() < 64 {
+            let exact = match from.is_signed() {
+                true => dense!(|a: i32| -> f64 { a.into() }),
+                false => dense!(|a: u32| -> f64 { a.into() }),
+            };
+            let double = self.compute(exact, &[value], 0);
+            self.round_double(result, to, double, rounding);
+            return Ok(());
+        }
         let native = match (to, from.bits() == 64, from.is_signed()) {
             _ if rounding != Rounding::Nearest => None,
             (Format::Single, false, true) => Some(dense!(|a: i32| -> f32 { a as f32 })),
@@ -235,14 +246,15 @@ impl Decoder<'_> {
         match from {
             Format::Double => value,
             Format::Single => self.compute(dense!(|a: f32| -> f64 { a.into() }), &[value], 0),
-            Format::Brain => {
-                self.compute(dense!(|a: u32| -> f64 { f32::from_bits(a << 16).into() }), &[value], 0)
+            Format::Half | Format::Brain => {
+                let single = self.single_of(
+                    value,
+                    if from == Format::Half { Type::F16 } else { Type::Bf16 },
+                    0,
+                    false,
+                );
+                self.double_of(single, Format::Single)
             }
-            Format::Half => self.compute(
-                softfloat::slow(sparse!(|a: u16| -> f64 { softfloat::half_to_double(a) })),
-                &[value],
-                0,
-            ),
         }
     }
 
@@ -290,6 +302,12 @@ impl Decoder<'_> {
     }
 
     fn float_to_float(&mut self, (result, to): (Slot, Format), (value, from): (Slot, Format)) -> Parsed {
+        if (to, from) == (Format::Single, Format::Brain) {
+            // A GPU only shifts the bits, so a NaN keeps its payload.
+            self.rounding(false)?;
+            self.emit(dense!(|a: u32| -> u32 { a << 16 }), &[result, value]);
+            return Ok(());
+        }
         let mut double = self.double_of(value, from);
         if let Some(rounding) = (to == from).then(|| self.integer_rounding()).flatten() {
             double = self.round_to_integral(double, rounding);
@@ -302,6 +320,10 @@ impl Decoder<'_> {
     fn round_double(&mut self, result: Slot, to: Format, double: Slot, rounding: Rounding) {
         match (to, rounding) {
             (Format::Double, _) => self.copy(Bank::Wide, result, double),
+            (Format::Half | Format::Brain, _) => {
+                let mode = self.narrowing_mode(to, rounding);
+                self.round_to_half(result, double, mode);
+            }
             (Format::Single, Rounding::Nearest) => {
                 self.emit(dense!(|a: f64| -> f32 { float::canonical(a as f32) }), &[result, double]);
             }
@@ -317,9 +339,10 @@ impl Decoder<'_> {
     /// `cvt.rn.f16x2.f32 d, high, low`
     fn convert_pair(&mut self, to: Format) -> Parsed {
         let (rounding, slots) = (self.rounding(true)?, self.bind(&[Type::B32, Type::F32, Type::F32])?);
+        let mode = self.narrowing_mode(to, rounding);
         let [high, low] = [slots[1], slots[2]].map(|single| {
             let (double, half) = (self.double_of(single, Format::Single), self.scratch(Bank::Narrow));
-            self.round_double(half, to, double, rounding);
+            self.round_to_half(half, double, mode);
             half
         });
         let sixteen = self.constant(Bank::Narrow, 16);

@@ -4,8 +4,8 @@
 //! approximate instruction gives the correctly rounded result or nearly, which is within its stated
 //! error but not bit for bit what a GPU gives.
 
-use super::Decoder;
 use super::softfloat::{self, Format, Operation, Rounding};
+use super::{Decoder, half};
 use crate::lanes::{Routine, dense, for_type, sparse};
 use crate::program::Slot;
 use crate::syntax::{Parsed, Type};
@@ -75,9 +75,16 @@ fn nearest(mnemonic: &str, ty: Type) -> Option<Routine> {
     routine.map(|routine| Routine { steps: 2, ..routine })
 }
 
+/// The coarse `.f64` instructions read and write only the upper 32 bits.
+#[inline(always)]
+fn upper_word(value: f64) -> f64 {
+    f64::from_bits(if value.is_nan() { 0x7FFF_FFFF << 32 } else { value.to_bits() >> 32 << 32 })
+}
+
 fn approximate(mnemonic: &str, ty: Type) -> Option<Routine> {
     let routine = match (mnemonic, ty) {
-        ("rcp", _) | ("sqrt", Type::F32) => return nearest(mnemonic, ty),
+        ("rcp", Type::F64) => dense!(|a: f64| -> f64 { upper_word(upper_word(a).recip()) }),
+        ("rcp" | "sqrt", Type::F32) => return nearest(mnemonic, ty),
         // The ISA has it multiply by a reciprocal that is flushed to zero.
         ("div", Type::F32) => dense!(|a: f32, b: f32| -> f32 {
             canonical(if b.abs() > f32::from_bits((127 + 126) << 23) { a * 0f32.copysign(b) } else { a / b })
@@ -97,12 +104,18 @@ fn approximate(mnemonic: &str, ty: Type) -> Option<Routine> {
 impl Decoder<'_> {
     pub(super) fn float(&mut self, mnemonic: &str) -> Parsed {
         let ty = self.ty()?;
+        if let Some(mode) = half::mode_of(ty) {
+            return self.half_arithmetic(mnemonic, ty, mode);
+        }
         let is_approximate = self.flag("approx");
         let flushes = (ty == Type::F32 || is_approximate) && self.flag("ftz");
         let saturates =
             ty == Type::F32 && matches!(mnemonic, "add" | "sub" | "mul" | "fma" | "mad") && self.flag("sat");
         let mut immediate = 0;
         let routine = match mnemonic {
+            "rsqrt" if is_approximate && flushes && ty == Type::F64 => {
+                Some(dense!(|a: f64| -> f64 { upper_word(upper_word(a).sqrt().recip()) }))
+            }
             _ if is_approximate => approximate(mnemonic, ty),
             "div" if ty == Type::F32 && self.flag("full") => nearest(mnemonic, ty),
             "abs" => floats!(ty, F, dense!(|a: F| -> F { if a.is_nan() { a.settle() } else { a.abs() } })),

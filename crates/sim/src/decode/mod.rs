@@ -10,12 +10,14 @@ mod control;
 mod convert;
 mod float;
 mod function;
+mod half;
 mod integer;
 mod joins;
 mod operands;
 mod parameters;
 mod slots;
 mod softfloat;
+mod system;
 
 use crate::lanes::Routine;
 use crate::program::{Action, BlockId, Guard, Op, Program, Shape, Slot};
@@ -99,7 +101,8 @@ impl<'a> Decoder<'a> {
             "atom" | "red" => self.atomic(mnemonic == "atom"),
             "cvta" => self.cvta(),
             "isspacep" => self.isspacep(),
-            "membar" | "fence" | "nanosleep" | "prefetch" | "prefetchu" => self.hint(mnemonic),
+            "membar" | "fence" | "prefetch" | "prefetchu" => self.hint(mnemonic),
+            "nanosleep" => self.nanosleep(),
             "activemask" => self.activemask(),
             "cvt" => self.convert(),
             "setp" => self.setp(),
@@ -109,7 +112,9 @@ impl<'a> Decoder<'a> {
             "and" | "or" | "xor" | "not" | "cnot" | "lop3" => self.logic(mnemonic),
             "shl" | "shr" | "shf" => self.shift(mnemonic),
             "prmt" => self.permute(),
-            "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "bmsk" | "szext" => self.bit_field(mnemonic),
+            "popc" | "clz" | "brev" | "bfind" | "bfe" | "bfi" | "bmsk" | "szext" | "fns" => {
+                self.bit_field(mnemonic)
+            }
             _ if is_float => self.float(mnemonic),
             _ => self.integer(mnemonic),
         }?;

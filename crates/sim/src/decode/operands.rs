@@ -4,33 +4,8 @@ use super::slots::bank_of;
 use super::{Decoder, convert};
 use crate::lanes::{Registers, Value, dense};
 use crate::memory::{self, LOCAL_BASE, MAX_SHARED_VARIABLES, MAX_STATIC_SHARED_BYTES, Memory, PARAM_BASE};
-use crate::program::{Action, Bank, Guard, Op, Preset, SharedVariable, Slot, Special};
+use crate::program::{Action, Bank, Guard, Op, Preset, SharedVariable, Slot};
 use crate::syntax::{Operand, Parsed, Space, Symbol, Type};
-
-fn special_register(name: &str) -> Option<Special> {
-    let (name, axis) = name.split_once('.').unwrap_or((name, ""));
-    Some(match (name, ["x", "y", "z", ""].iter().position(|&known| known == axis)?) {
-        ("%tid", axis @ ..3) => Special::Thread(axis),
-        ("%ntid", axis @ ..3) => Special::BlockSize(axis),
-        ("%ctaid", axis @ ..3) => Special::Block(axis),
-        ("%nctaid", axis @ ..3) => Special::GridSize(axis),
-        ("%laneid", 3) => Special::Lane,
-        ("%warpid", 3) => Special::Warp,
-        ("%lanemask_lt", 3) => Special::LaneMask([true, false, false]),
-        ("%lanemask_le", 3) => Special::LaneMask([true, true, false]),
-        ("%lanemask_eq", 3) => Special::LaneMask([false, true, false]),
-        ("%lanemask_ge", 3) => Special::LaneMask([false, true, true]),
-        ("%lanemask_gt", 3) => Special::LaneMask([false, false, true]),
-        ("%dynamic_smem_size", 3) => Special::DynamicSharedBytes,
-        ("%total_smem_size", 3) => Special::TotalSharedBytes,
-        _ => return None,
-    })
-}
-
-/// The simulated card has one multiprocessor, with room for 64 warps.
-fn fixed_register(name: &str) -> Option<u64> {
-    [("%smid", 0), ("%nsmid", 1), ("%nwarpid", 64)].into_iter().find(|it| it.0 == name).map(|it| it.1)
-}
 
 impl Decoder<'_> {
     /// The declared type of a register, or `None` for another operand.
@@ -81,18 +56,17 @@ impl Decoder<'_> {
                 }
             }
             Operand::Name(ref name) => {
-                let preset =
-                    special_register(name).map(Preset::Special).or(fixed_register(name).map(Preset::Bits));
-                match (preset, self.unit.symbols.get(name)) {
-                    (Some(preset), _) if bank == Bank::Narrow => Ok(self.preset(bank, preset)),
-                    (Some(_), _) => Err(self.error(format!("`{name}` holds 32 bits"))),
-                    (_, Some(&Symbol::Function(index))) if bank == Bank::Wide => {
+                if let Some(slot) = self.special_register(name, ty) {
+                    return slot;
+                }
+                match self.unit.symbols.get(name) {
+                    Some(&Symbol::Function(index)) if bank == Bank::Wide => {
                         if !self.unit.functions[index].is_kernel {
                             self.reach(index);
                         }
                         Ok(self.constant(bank, memory::function_address(index)))
                     }
-                    (_, Some(_)) => Err(self.error(format!("`{name}` cannot be used here"))),
+                    Some(_) => Err(self.error(format!("`{name}` cannot be used here"))),
                     _ if name.starts_with('%') => Err(self.error(format!(
                         "`{name}` is neither declared nor a special register that the simulator supports"
                     ))),

@@ -1,4 +1,4 @@
-//! Float arithmetic that the host's instructions do not give: directed rounding, and 16-bit formats.
+//! Float arithmetic that the host's instructions do not give: directed rounding.
 //!
 //! Values travel as bits, and a *mode* packs a format and a rounding into an operation's immediate.
 
@@ -91,11 +91,6 @@ pub(super) fn from_integer(mode: u64, value: i128) -> u64 {
 
 pub(super) fn from_double(mode: u64, value: f64) -> u64 {
     in_format!(mode, F, Double::from_bits(value.to_bits().into()).convert_r(round(mode), &mut false).value)
-}
-
-pub(super) fn half_to_double(bits: u16) -> f64 {
-    let double: Double = Half::from_bits(bits.into()).convert(&mut false).value;
-    f64::from_bits(double.to_bits() as u64)
 }
 
 pub(super) fn calculate(mode: u64, operands: [u64; 3]) -> u64 {

@@ -60,6 +60,7 @@ impl<'a> Worker<'a> {
             stats: &mut self.stats,
             profiler: self.profiler.as_mut(),
             steps: 0,
+            extra_ticks: 0,
             idle_polls: 0,
         };
         while live_warps > 0 {

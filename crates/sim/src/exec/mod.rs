@@ -8,6 +8,7 @@ mod paths;
 mod warp;
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 pub(crate) use grid::{Ticket, run_grid};
 
@@ -28,6 +29,8 @@ pub(crate) struct Context<'a> {
     launch: Launch,
     limits: Limits,
     is_profiling: bool,
+    launch_number: u64,
+    pub(crate) output: &'a Mutex<Vec<u8>>,
     pub(crate) parameter_words: Vec<u32>,
     pub(crate) parameter_bytes: u32,
     /// Where each of the program's shared variables lies.
@@ -76,6 +79,8 @@ impl<'a> Context<'a> {
             launch,
             limits: device.limits,
             is_profiling: device.is_profiling,
+            launch_number: device.launches,
+            output: &device.output,
             parameter_words: parameters.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
             parameter_bytes,
             shared_ranges: ranges.collect(),
@@ -98,6 +103,7 @@ impl<'a> Context<'a> {
                         self.module.own_address(index).expect("decoding refuses an `.extern` variable");
                     address.wrapping_add_signed(offset)
                 }
+                Preset::LaunchNumber => self.launch_number,
                 Preset::Parameter(index) => self.parameter_words[index as usize].into(),
                 Preset::Special(special) => {
                     registers.narrow[place.slot as usize].0 = self.special(special, 0, 0);
@@ -127,7 +133,8 @@ impl<'a> Context<'a> {
                 parts.into_iter().zip(wanted).map(|(part, wanted)| if wanted { part } else { 0u32 }).sum()
             }),
             Special::DynamicSharedBytes => [shared_bytes; 32],
-            Special::TotalSharedBytes => [self.shared_bytes; 32],
+            // In the units in which sm_80 and later allocate it.
+            Special::TotalSharedBytes => [self.shared_bytes.next_multiple_of(128); 32],
         }
     }
 

@@ -10,6 +10,28 @@ use crate::lanes::{LANES, Registers, Value, blend, each_lane, per_lane};
 use crate::program::Op;
 
 impl Memory<'_> {
+    /// Reads up to 8 bytes for a system call. That is checked like a load, but not counted.
+    pub(crate) fn peek(&self, op: &Op, lane: usize, address: u64, size: u32) -> Running<u64> {
+        let object = self.locate(op.shape.space, address).filter(|object| object.holds(address, size));
+        let object = object.ok_or_else(|| self.refuse(op, Intent::Read, lane, address, size))?;
+        let offset = address.wrapping_sub(object.address) as u32 + object.offset_bytes;
+        let word = |skip: u32| u64::from(self.word(object.storage, (offset + skip) as usize / 4, lane));
+        Ok(if size == 8 {
+            word(4) << 32 | word(0)
+        } else {
+            word(0) >> (offset % 4 * 8) & u64::MAX >> (64 - 8 * size)
+        })
+    }
+
+    fn word(&self, storage: Storage<'_>, index: usize, lane: usize) -> u32 {
+        match storage {
+            Storage::Local => self.local[index].0[lane],
+            Storage::Buffer(buffer) => buffer.words[index].load(Relaxed),
+            Storage::Shared(_) => self.shared[index],
+            Storage::Param => self.context.parameter_words[index],
+        }
+    }
+
     #[inline(always)]
     fn offset(&self, group: &Group<'_>, lane: usize) -> u32 {
         if group.is_uniform { group.offset } else { self.scratch.offsets.0[lane] }

@@ -81,13 +81,9 @@ fn advance<'a>(memory: &mut Memory<'a>, registers: &Registers, op: &Op, group: &
     let (bases, size) = (u64::source(registers, op.slots[0]), group.size_bytes);
     let first = group.remaining.trailing_zeros() as usize % LANES;
     let address = bases[first].wrapping_add(op.immediate);
-    let found = memory.locate(op.shape.space, address).filter(|object| {
-        let fits = object
-            .size_bytes
-            .checked_sub(size)
-            .is_some_and(|last| address.wrapping_sub(object.address) <= last.into());
-        fits && address & u64::from(size - 1) == 0 && object.allows(group.intent)
-    });
+    let found = memory
+        .locate(op.shape.space, address)
+        .filter(|it| it.holds(address, size) && it.allows(group.intent));
     let Some(object) = found else { return Err(memory.refuse(op, group.intent, first, address, size)) };
     let start = address.wrapping_sub(object.address) as u32;
     (group.storage, group.offset, group.lanes) =

@@ -37,6 +37,14 @@ pub(super) enum Intent {
 }
 
 impl Object<'_> {
+    /// Whether an access of this size, a power of two, is inside it and aligned.
+    #[inline(always)]
+    pub(super) fn holds(&self, address: u64, size_bytes: u32) -> bool {
+        let last = self.size_bytes.checked_sub(size_bytes);
+        last.is_some_and(|last| address.wrapping_sub(self.address) <= last.into())
+            && address & u64::from(size_bytes - 1) == 0
+    }
+
     #[inline]
     pub(super) fn allows(&self, intent: Intent) -> bool {
         match self.storage {

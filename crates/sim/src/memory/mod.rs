@@ -89,6 +89,8 @@ pub(crate) struct Memory<'a> {
     pub(crate) profiler: Option<&'a mut Profiler>,
     /// The block's steps so far.
     pub(crate) steps: u64,
+    /// What the block's clock has besides the steps.
+    pub(crate) extra_ticks: u64,
     /// Ordered accesses since the warp last changed anything that other threads can see.
     pub(crate) idle_polls: u32,
 }

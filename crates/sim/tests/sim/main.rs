@@ -6,6 +6,7 @@ mod control;
 mod counts;
 mod instructions;
 mod memory;
+mod system;
 mod text;
 mod warps;
 

@@ -12,7 +12,7 @@ fn each_mistake_is_named_on_its_line() {
         ("add.u32 %r0, 1;", "expected 3 operands, found 2"),
         ("add.u32 %r0, %d1, 1;", "`%d1` holds 64 bits, where 32 bits must go"),
         ("add.u32 %r16, 1, 1;", "`%r16` is not a declared register"),
-        ("mov.u32 %r0, %clock;", "`%clock` is neither declared nor a special register"),
+        ("mov.u32 %r0, %pm0;", "`%pm0` is neither declared nor a special register"),
         ("add.f32 %r0, 1, 2.0;", "does not fit its operand's type"),
         ("div.f32 %r0, 1.0, 2.0;", "needs `.rn`"),
         ("bra nowhere;", "there is no label `nowhere`"),

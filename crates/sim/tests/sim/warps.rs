@@ -110,6 +110,8 @@ fn each_atomic_gives_the_old_value_and_stores_the_new() {
         ("atom.cas.b32 %r1, [cell+4], 4, 9", 4, 5),
         ("atom.acq_rel.gpu.cas.b32 %r1, [cell+4], 5, 9", 4, 9),
         ("atom.cas.b16 %h1, [cell+2], 0xffff, 1", 0, 0x1_FFFE),
+        ("mov.b16 %h1, 0x3c00; atom.add.noftz.f16 %h1, [cell+6], %h1", 4, 0x3C00_0005),
+        ("mov.b32 %r1, 0x3f800002; red.sys.add.noftz.bf16x2 [cell+4], %r1", 4, 0x3F80_0007),
         ("red.global.add.f32 [cell+4], 1.5", 4, 0x3FC0_0000),
     ];
     for (atomic, offset, expected) in cases {
