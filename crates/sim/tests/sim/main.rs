@@ -2,8 +2,10 @@
 //! share a mistaken idea of the syntax with the simulator.
 
 mod calls;
+mod conformance;
 mod control;
 mod counts;
+mod edges;
 mod instructions;
 mod memory;
 mod system;
