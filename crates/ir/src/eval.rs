@@ -33,6 +33,7 @@ pub fn evaluate(op: Op, operand: Type, result: Type, args: &[u128]) -> Option<[u
         (Op::FCmp(cond), &[a, b]) => compare_floats(cond, widen(ty, a), widen(ty, b)).into(),
         (Op::Select, &[cond, a, b]) => [b, a][cond as usize & 1],
         (Op::Cast(op), &[a]) => cast(op, ty, result, a)?,
+        (Op::Half(format, op), _) => format.evaluate(op, ty, args),
         (Op::PtrAdd, &[a, b]) => a.wrapping_add(b),
         _ => return None,
     };

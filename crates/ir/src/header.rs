@@ -88,6 +88,10 @@ impl Param {
 pub struct Kernel {
     /// No block has more threads than this.
     pub max_threads: Option<u32>,
+    /// So many blocks should fit on a multiprocessor at once, which limits the registers of each thread.
+    pub min_blocks: Option<u32>,
+    /// A thread may use at most this many registers.
+    pub max_registers: Option<u32>,
 }
 
 keywords! {

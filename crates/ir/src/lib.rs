@@ -33,11 +33,14 @@
 mod keywords;
 
 pub mod analysis;
+mod asm;
 mod builder;
+mod collective;
 mod compact;
 mod entities;
 mod eval;
 mod function;
+mod half;
 mod header;
 mod interpret;
 mod module;
@@ -48,7 +51,10 @@ mod text;
 mod types;
 mod verify;
 
+pub use asm::{AsmEffect, AsmPart};
 pub use builder::Builder;
+pub use collective::{BarrierVote, WarpOp};
+pub use half::{HalfFormat, HalfOp};
 pub use cranelift_entity::EntityRef;
 pub use entities::{Block, File, FuncId, Global, Inst, Loc, Name, Slot, SourceType, Value, Variable};
 pub use eval::evaluate;

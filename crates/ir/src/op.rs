@@ -2,7 +2,7 @@
 //!
 //! Arithmetic is total: it wraps, and nothing in it traps. [`evaluate`](crate::evaluate) is its definition.
 
-use crate::{Align, FuncId, Slot};
+use crate::{Align, AsmEffect, BarrierVote, FuncId, HalfFormat, HalfOp, Name, Slot, WarpOp};
 
 /// What an instruction does. Each variant's comment gives `results = operands`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,8 @@ pub enum Op {
     Fma,
     /// `f32 = f32`: the hardware's approximation. Only fast maths makes these, and they are never folded.
     Approx(ApproxOp),
+    /// An operation on 16-bit floats.
+    Half(HalfFormat, HalfOp),
     /// `i1 = T, T`, for integers and pointers.
     ICmp(IntCond),
     /// `i1 = F, F`.
@@ -54,6 +56,13 @@ pub enum Op {
     Fence(Atomicity),
     /// Waits for every thread of the block that has not ended, and orders their accesses.
     Barrier,
+    /// `T = i1`: a barrier that also combines a truth from each thread. All must wait at one of the same kind.
+    BarrierVote(BarrierVote),
+    /// An operation of several lanes of a warp.
+    Warp(WarpOp),
+    /// `results… = operands…`: inline PTX, whose text [`AsmPart`](crate::AsmPart) explains. An `i1` is a predicate
+    /// there, and a pointer is in the space that its type says.
+    Asm(AsmEffect, Name),
     /// `i32 =`: a special register, which never changes while a thread runs.
     Special(Special),
     /// `results… = arguments…`.
@@ -64,6 +73,8 @@ pub enum Op {
     Assume,
     /// `= ptr`: the source wishes the array that the operand points into to be placed so. It emits no code.
     Place(Placement),
+    /// The source wishes the innermost loop around this to be unrolled so many times: 1 is never, and 0 is fully.
+    Unroll(u32),
     /// The slot's bytes become undefined and may be used from here on. A slot with no marker is always live.
     LifetimeStart(Slot),
     /// The slot is not used again before its next `LifetimeStart`.
@@ -313,6 +324,14 @@ keywords! {
         SMax = "smax",
         /// Float sum.
         FAdd = "fadd",
+        /// As [`BinaryOp::FMin`].
+        FMin = "fmin",
+        /// As [`BinaryOp::FMax`].
+        FMax = "fmax",
+        /// Counts up, and goes to zero from the operand or above.
+        Inc = "inc",
+        /// Counts down, and goes to the operand from zero or from above the operand.
+        Dec = "dec",
     }
 }
 
@@ -504,7 +523,7 @@ impl Op {
             Self::Fma | Self::Approx(_) | Self::ICmp(_) | Self::FCmp(_) | Self::Select | Self::Cast(_) => {
                 PURE
             }
-            Self::PtrAdd | Self::Special(_) => PURE,
+            Self::PtrAdd | Self::Special(_) | Self::Half(..) | Self::Asm(AsmEffect::Pure, _) => PURE,
             Self::Load(Access { volatile: false, .. }) => READ,
             Self::Store(_) | Self::MemSet(_) => WRITE,
             Self::Load(_) | Self::MemCopy(_) | Self::MemMove(_) | Self::Fence(_) => UPDATE,
@@ -512,7 +531,14 @@ impl Op {
                 UPDATE
             }
             Self::Barrier | Self::Call(_) | Self::CallIndirect => Effects { convergent: true, ..UPDATE },
-            Self::Assume | Self::Place(_) | Self::LifetimeStart(_) | Self::LifetimeEnd(_) => {
+            Self::BarrierVote(_) | Self::Warp(WarpOp::Sync) | Self::Asm(AsmEffect::Memory, _) => {
+                Effects { convergent: true, ..UPDATE }
+            }
+            // Other lanes wait for these, whether or not this one wants the result.
+            Self::Warp(_) | Self::Asm(AsmEffect::Ordered, _) => {
+                Effects { may_trap: true, must_stay: true, convergent: true, ..PURE }
+            }
+            Self::Assume | Self::Place(_) | Self::Unroll(_) | Self::LifetimeStart(_) | Self::LifetimeEnd(_) => {
                 Effects { must_stay: true, ..PURE }
             }
         }
@@ -558,6 +584,13 @@ impl BinaryOp {
     pub fn is_float(self) -> bool {
         use BinaryOp::*;
         matches!(self, FAdd | FSub | FMul | FDiv | FRem | FMin | FMax | CopySign)
+    }
+}
+
+impl AtomicOp {
+    /// Does it work on floats only?
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FMin | Self::FMax)
     }
 }
 

@@ -105,6 +105,8 @@ fn check_header(func: &Function) -> Result<(), String> {
             "a kernel is exported and returns nothing",
         )?;
         require(matches!(kernel.max_threads, None | Some(1..=1024)), "max_threads must be from 1 to 1024")?;
+        require(kernel.min_blocks != Some(0), "min_blocks must not be 0")?;
+        require(matches!(kernel.max_registers, None | Some(1..=255)), "max_registers must be from 1 to 255")?;
     }
     let by_value_fits = params
         .iter()
@@ -199,6 +201,7 @@ impl Checker<'_> {
             Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) => {
                 slot.index() < func.slots().len() && args.is_empty() && results.is_empty()
             }
+            Op::Asm(effect, text) => effect.check(self.module.source.name(text), &args, &results).map(|()| true)?,
             _ => types_fit(op, &args, &results),
         };
         if fits {
@@ -270,15 +273,18 @@ fn types_fit(op: Op, args: &[Type], results: &[Type]) -> bool {
         (Op::PtrAdd, &[a @ Ptr(_), Type::I64], &[r]) => a == r,
         (Op::AtomicLoad(_), &[Ptr(_)], &[ty]) | (Op::AtomicStore(_), &[Ptr(_), ty], []) => is_atomic(ty),
         (Op::AtomicUpdate(op, _), &[Ptr(_), a], &[r]) => {
-            is_atomic(a) && a == r && (op == AtomicOp::Swap || is_kind(a, op == AtomicOp::FAdd))
+            is_atomic(a) && a == r && (op == AtomicOp::Swap || is_kind(a, op.is_float()))
         }
         (Op::CompareSwap(_), &[Ptr(_), a, b], &[r]) => is_atomic(a) && !a.is_float() && a == b && a == r,
+        (Op::Half(_, op), ..) => op.types_fit(args, results),
+        (Op::Warp(op), ..) => op.types_fit(args, results),
+        (Op::BarrierVote(vote), [Type::I1], &[result]) => result == vote.result(),
         (Op::Approx(_), [Type::F32], [Type::F32])
         | (Op::Load(_), [Ptr(_)], [_])
         | (Op::Store(_), [Ptr(_), _], [])
         | (Op::MemCopy(_) | Op::MemMove(_), [Ptr(_), Ptr(_), Type::I64], [])
         | (Op::MemSet(_), [Ptr(_), Type::I8, Type::I64], [])
-        | (Op::Fence(_) | Op::Barrier, [], [])
+        | (Op::Fence(_) | Op::Barrier | Op::Unroll(_), [], [])
         | (Op::Special(_), [], [Type::I32])
         | (Op::CallIndirect, [Type::PTR, ..], _)
         | (Op::Place(_), [Ptr(_)], [])

@@ -55,6 +55,7 @@ pub(crate) fn variations(func: &Function, module: &Module, flow: &Flow) -> Vec<V
                         Def::Slot(_) => Variation::PerLane,
                         _ => Variation::Uniform,
                     },
+                    Op::Asm(..) => Variation::PerLane,
                     _ if op.is_pure() => Variation::Static,
                     _ => Variation::PerLane,
                 };

@@ -40,6 +40,11 @@ impl Arch {
         self.name
     }
 
+    /// The compute capability, such as 90.
+    pub(crate) fn capability(self) -> u32 {
+        self.name.bytes().filter(u8::is_ascii_digit).fold(0, |sum, digit| 10 * sum + u32::from(digit - b'0'))
+    }
+
     pub(crate) fn least_version(self) -> &'static str {
         self.version
     }

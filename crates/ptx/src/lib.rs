@@ -97,6 +97,7 @@ struct Compiled {
     first_line: u32,
     shared: Vec<Global>,
     needs_opaque_zero: bool,
+    has_templates: bool,
 }
 
 /// Compiles what the exported symbols of a verified module reach.
@@ -126,7 +127,7 @@ pub fn emit(module: &Module, options: &Options) -> Result<Output, Error> {
     }
 
     let mut ptx = String::with_capacity(compiled.iter().map(|func| func.text.len()).sum::<usize>() + 4096);
-    write_preamble(&context, &mut ptx)?;
+    write_preamble(&context, &compiled, &mut ptx)?;
     if compiled.iter().any(|func| func.needs_opaque_zero) {
         put!(ptx, ".visible .const .align 4 .u32 ", names::OPAQUE_ZERO, ";\n");
     }
@@ -155,7 +156,7 @@ fn compile_function(context: &Context, id: FuncId, cfg: &Cfg) -> Result<Compiled
     let mut code = lower::lower_function(context, id, cfg, &frame)?;
     let registers = passes::run(&mut code, func.header.fast_math);
     let (text, sites) = print::print_function(context, id, &code, &registers, &frame);
-    let mut compiled = Compiled { text, frame, sites, ..Compiled::default() };
+    let mut compiled = Compiled { text, frame, sites, has_templates: !code.templates.is_empty(), ..Compiled::default() };
     for node in code.order.iter().flat_map(|&label| code.body(label)) {
         match code.symbolic_base(node).map_or(code[node].op, Op::AddressOf) {
             Op::AddressOf(Address::OpaqueZero) => compiled.needs_opaque_zero = true,
@@ -168,12 +169,16 @@ fn compile_function(context: &Context, id: FuncId, cfg: &Cfg) -> Result<Compiled
     Ok(compiled)
 }
 
-fn write_preamble(context: &Context, out: &mut String) -> Result<(), Error> {
+fn write_preamble(context: &Context, compiled: &[Compiled], out: &mut String) -> Result<(), Error> {
     let (module, arch) = (context.module, context.options.arch);
     // Every version is one digit, a point and one digit, so they compare as text.
     let mut version = arch.least_version();
     if context.graph.globals().iter().any(|&global| globals::has_unaligned_address(&module.globals[global])) {
         version = version.max(globals::MASK_VERSION);
+    }
+    // `activemask` and `nanosleep` are younger than sm_70.
+    if compiled.iter().any(|func| func.has_templates) {
+        version = version.max("6.3");
     }
     for id in module.kernels() {
         let header = &module.functions[id].header;

@@ -29,6 +29,11 @@ impl Pointer {
         Self { space, read_only: false, into_constant: false }
     }
 
+    /// Is it into memory that stays the same all through a launch?
+    pub(crate) fn is_unchanging(self) -> bool {
+        self.read_only || matches!(self.space, Space::Param | Space::Const)
+    }
+
     fn to(data: &GlobalData) -> Self {
         Self { space: data.space, read_only: data.constant, into_constant: data.constant }
     }

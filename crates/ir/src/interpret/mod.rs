@@ -2,11 +2,12 @@
 
 mod memory;
 mod thread;
+mod together;
 
 use cranelift_entity::EntityRef;
 
 use self::memory::Memory;
-use self::thread::{Place, Stop, Thread};
+use self::thread::{Place, Stop, Thread, Wait};
 use crate::{Align, FuncId, Global, Module, Symbol};
 
 /// Why a run stopped early.
@@ -28,6 +29,12 @@ pub enum Fault {
     /// It called something that has no body, or with the wrong number of arguments or results.
     #[error("{0} cannot be called like this")]
     BadCall(String),
+    /// Every thread that has not ended waits for one that waits elsewhere, or is not in its own mask.
+    #[error("the threads of a block wait for each other forever")]
+    Deadlock,
+    /// It reached inline PTX, which only a GPU or the simulator can run.
+    #[error("inline PTX cannot be interpreted")]
+    InlinePtx,
     /// It used too much of this.
     #[error("the run exceeds the limit on {0}")]
     Limit(&'static str),
@@ -36,7 +43,7 @@ pub enum Fault {
 /// Runs the functions of a verified module on the CPU.
 ///
 /// Values are given as their bits. Undefined values read as zero, and undefined memory as a pattern. The threads
-/// of a block take turns, each running to its next barrier.
+/// of a block take turns, each running to its next barrier or warp operation.
 #[derive(Debug)]
 pub struct Interpreter<'a> {
     module: &'a Module,
@@ -96,12 +103,30 @@ impl<'a> Interpreter<'a> {
     /// Calls a function as the only thread of a launch, and gives its results.
     pub fn call(&mut self, func: FuncId, args: &[u128]) -> Result<Vec<u128>, Fault> {
         let place = Place { thread: [0; 3], block_size: [1; 3], block: [0; 3], grid_size: [1; 3] };
-        let mut thread = Thread::new(self, place, func, args)?;
-        loop {
-            if let Stop::Returned(results) = thread.run(self)? {
-                return Ok(results);
+        let thread = Thread::new(self, place, func, args)?;
+        self.run_block(vec![thread])
+    }
+
+    /// Gives the results of the last thread to end.
+    fn run_block(&mut self, mut threads: Vec<Thread<'a>>) -> Result<Vec<u128>, Fault> {
+        let mut waits: Vec<Option<Wait>> = threads.iter().map(|_| None).collect();
+        let (mut ready, mut returned): (Vec<usize>, _) = ((0..threads.len()).collect(), Vec::new());
+        while !ready.is_empty() {
+            for index in ready.drain(..) {
+                waits[index] = None;
+                match threads[index].run(self)? {
+                    Stop::Waiting(wait) => waits[index] = Some(wait),
+                    Stop::Returned(results) => returned = results,
+                }
+            }
+            for (index, results) in together::complete(&waits).into_iter().enumerate() {
+                if let Some(results) = results {
+                    threads[index].resume(results);
+                    ready.push(index);
+                }
             }
         }
+        if waits.iter().any(Option::is_some) { Err(Fault::Deadlock) } else { Ok(returned) }
     }
 
     /// Runs a kernel over a grid of blocks. The argument for a by-value parameter is the address of its bytes.
@@ -115,14 +140,8 @@ impl<'a> Interpreter<'a> {
         for block in indices(grid_size) {
             let start =
                 |thread| Thread::new(self, Place { thread, block_size, block, grid_size }, kernel, args);
-            let mut threads: Vec<Thread> = indices(block_size).map(start).collect::<Result<_, _>>()?;
-            while !threads.is_empty() {
-                for mut thread in std::mem::take(&mut threads) {
-                    if let Stop::AtBarrier = thread.run(self)? {
-                        threads.push(thread);
-                    }
-                }
-            }
+            let threads = indices(block_size).map(start).collect::<Result<_, _>>()?;
+            self.run_block(threads)?;
         }
         Ok(())
     }

@@ -25,8 +25,16 @@ pub(super) struct Place {
     pub(super) grid_size: [u32; 3],
 }
 
+/// An operation at which a thread waits for others.
+pub(super) struct Wait {
+    pub(super) op: Op,
+    pub(super) args: Bits,
+    pub(super) site: (*const Function, Inst),
+}
+
 pub(super) enum Stop {
-    AtBarrier,
+    /// The thread needs [`Thread::resume`].
+    Waiting(Wait),
     Returned(Vec<u128>),
 }
 
@@ -106,7 +114,10 @@ impl<'a> Thread<'a> {
             self.frame.next += 1;
             let args = self.frame.read(machine, func.args(inst));
             match func.op(inst) {
-                Op::Barrier => return Ok(Stop::AtBarrier),
+                op @ (Op::Barrier | Op::BarrierVote(_) | Op::Warp(_)) => {
+                    return Ok(Stop::Waiting(Wait { op, args, site: (func, inst) }));
+                }
+                Op::Asm(..) => return Err(Fault::InlinePtx),
                 Op::Call(callee) => self.call(machine, callee, &args)?,
                 Op::CallIndirect => {
                     let index =
@@ -119,6 +130,12 @@ impl<'a> Thread<'a> {
                 }
             }
         }
+    }
+
+    /// Gives its results to the operation that the thread waits at.
+    pub(super) fn resume(&mut self, results: [u128; 2]) {
+        let Frame { func, block, next, .. } = self.frame;
+        self.frame.assign(func.results(func.insts(block)[next - 1]), &results);
     }
 
     fn call(&mut self, machine: &mut Interpreter<'a>, callee: FuncId, args: &[u128]) -> Result<(), Fault> {
@@ -198,7 +215,7 @@ impl<'a> Thread<'a> {
                 0
             }
             Op::Assume if args[0] == 0 => return Err(Fault::Unreachable),
-            Op::Assume | Op::Place(_) | Op::Fence(_) => 0,
+            Op::Assume | Op::Place(_) | Op::Unroll(_) | Op::Fence(_) => 0,
             Op::Special(register) => self.place.read(register).into(),
             Op::Approx(op) => approximate(op, f32::from_bits(args[0] as u32)).to_bits().into(),
             Op::Cast(CastOp::SpaceCast) => args[0],
@@ -246,6 +263,10 @@ fn update(op: AtomicOp, ty: Type, old: u128, operand: u128) -> u128 {
     let op = match op {
         AtomicOp::Swap => return operand,
         AtomicOp::Nand => return !(old & operand),
+        AtomicOp::Inc => return if old >= operand { 0 } else { old + 1 },
+        AtomicOp::Dec => return if old == 0 || old > operand { operand } else { old - 1 },
+        AtomicOp::FMin => BinaryOp::FMin,
+        AtomicOp::FMax => BinaryOp::FMax,
         AtomicOp::Add => BinaryOp::Add,
         AtomicOp::Sub => BinaryOp::Sub,
         AtomicOp::And => BinaryOp::And,

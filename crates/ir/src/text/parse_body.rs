@@ -6,7 +6,7 @@ use super::lexer::{Line, Parsed, literal};
 use super::mnemonic;
 use super::parse::{Names, Parser};
 use crate::verify::{Place, check_function};
-use crate::{
+use crate::{AsmEffect, BarrierVote, HalfFormat, HalfOp, WarpOp, 
     Access, ApproxOp, AtomicOp, Atomicity, BinaryOp, Block, CastOp, Edge, Flags, FloatCond, Function,
     IntCond, Linkage, MemoryOrder, Op, OverflowOp, Placement, Scope, Slot, SlotData, Special, Symbol,
     Terminator, Transfer, Type, UnaryOp, Value,
@@ -178,6 +178,16 @@ impl<'a> Body<'a, '_> {
             "fcmp" => Op::FCmp(line.take("a float condition", FloatCond::from_keyword)?),
             "special" => Op::Special(line.take("a special register", Special::from_keyword)?),
             "place" => Op::Place(line.take("a placement", Placement::from_keyword)?),
+            "barrier_vote" => Op::BarrierVote(line.take("a vote", BarrierVote::from_keyword)?),
+            "warp" => Op::Warp(line.take("a warp operation", WarpOp::from_keyword)?),
+            "asm" => {
+                let effect = line.take("`pure`, `ordered` or `memory`", AsmEffect::from_keyword)?;
+                Op::Asm(effect, self.parser.module.source.intern(&line.string()?))
+            }
+            "unroll" => Op::Unroll(line.number_after("times")?.unwrap_or(0)),
+            word if let Some(format) = HalfFormat::from_keyword(word) => {
+                Op::Half(format, line.take("an operation on 16-bit floats", HalfOp::from_keyword)?)
+            }
             "load" => Op::Load(access(line)?),
             "store" => Op::Store(access(line)?),
             "memset" => Op::MemSet(access(line)?),

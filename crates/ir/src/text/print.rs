@@ -174,8 +174,11 @@ impl<'a> Printer<'a> {
         })?;
         self.out.write_str(if header.results.is_empty() { ")" } else { ") -> " })?;
         self.list(&header.results, |this, ty| write!(this.out, "{ty}"))?;
-        if let Some(bound) = header.kernel.and_then(|kernel| kernel.max_threads) {
-            write!(self.out, " max_threads {bound}")?;
+        let crate::Kernel { max_threads, min_blocks, max_registers } = header.kernel.unwrap_or_default();
+        for (word, bound) in
+            [("max_threads", max_threads), ("min_blocks", min_blocks), ("max_registers", max_registers)]
+        {
+            bound.map_or(Ok(()), |bound| write!(self.out, " {word} {bound}"))?;
         }
         self.word_if(header.inline != Inline::Auto, header.inline)?;
         self.word_if(header.fast_math, "fast_math")?;
@@ -277,6 +280,11 @@ impl<'a> Printer<'a> {
             Op::ICmp(cond) => write!(self.out, " {cond}")?,
             Op::FCmp(cond) => write!(self.out, " {cond}")?,
             Op::Place(placement) => write!(self.out, " {placement}")?,
+            Op::BarrierVote(vote) => write!(self.out, " {vote}")?,
+            Op::Warp(op) => write!(self.out, " {op}")?,
+            Op::Half(_, op) => write!(self.out, " {op}")?,
+            Op::Asm(effect, text) => write!(self.out, " {effect} {}", quoted(self.module.source.name(text)))?,
+            Op::Unroll(count) => write!(self.out, " times {count}")?,
             Op::Special(register) => write!(self.out, " {register}")?,
             Op::Call(callee) => write!(self.out, " {}", symbol(&self.module.functions[callee].header.name))?,
             Op::Load(access) | Op::Store(access) | Op::MemSet(access) => {

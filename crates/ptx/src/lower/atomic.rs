@@ -1,4 +1,4 @@
-//! Atomic operations. What `atom` lacks (bytes, halves, `nand`) is a compare-and-swap loop on the enclosing word.
+//! Atomic operations. What `atom` lacks (bytes, halves, `nand`, float minima) is a compare-and-swap loop on the enclosing word.
 
 use warpsmith_ir::{
     self as ir, Access, Align, AtomicOp, Atomicity, BinaryOp, Inst, IntCond, MemoryOrder, Space, Type,
@@ -80,8 +80,20 @@ impl Lowering<'_> {
                 let matches = self.compare(IntCond::Eq, Val::One(old), Val::One(expected), ty.bits());
                 self.b.select(matches, new, old)
             }
-            Action::Update(AtomicOp::FAdd, addend) => {
-                self.b.pure(Op::Float(FloatOp::Add), self.b.class(old), &[old, addend])
+            Action::Update(op, operand) if op.is_float() => {
+                let op = match op {
+                    AtomicOp::FMin => FloatOp::Min,
+                    AtomicOp::FMax => FloatOp::Max,
+                    _ => FloatOp::Add,
+                };
+                self.b.pure(Op::Float(op), self.b.class(old), &[old, operand])
+            }
+            Action::Update(op @ (AtomicOp::Inc | AtomicOp::Dec), limit) => {
+                // Below zero lies the greatest number, which no limit exceeds.
+                let next = self.b.add_const(old, if op == AtomicOp::Inc { 1 } else { u64::MAX });
+                let (tested, restart) = if op == AtomicOp::Inc { (old, self.b.like(old, 0)) } else { (next, limit) };
+                let wraps = self.compare(IntCond::Uge, Val::One(tested), Val::One(limit), ty.bits());
+                self.b.select(wraps, restart, next)
             }
             Action::Update(AtomicOp::Nand, operand) => {
                 let both = self.b.and(old, operand);
@@ -121,7 +133,7 @@ impl Lowering<'_> {
             _ if !matches!(ty.bits(), 32 | 64) => return self.atomic_loop(place, action, ty, atomicity),
             Action::CompareSwap(expected, new) => (Atom::CompareSwap, &[expected, new]),
             Action::Update(AtomicOp::Sub, operand) => (Atom::Add, &[self.b.neg(operand)]),
-            Action::Update(op, operand) if let Some(atom) = native(op) => (atom, &[operand]),
+            Action::Update(op, operand) if let Some(atom) = native(op, ty) => (atom, &[operand]),
             _ => return self.atomic_loop(place, action, ty, atomicity),
         };
         self.atom(atom, place, inputs, atomicity)
@@ -166,11 +178,13 @@ impl Lowering<'_> {
     }
 }
 
-fn native(op: AtomicOp) -> Option<Atom> {
+fn native(op: AtomicOp, ty: Type) -> Option<Atom> {
     Some(match op {
         AtomicOp::Swap => Atom::Swap,
         AtomicOp::Add => Atom::Add,
         AtomicOp::FAdd => Atom::FloatAdd,
+        AtomicOp::Inc if ty == Type::I32 => Atom::Inc,
+        AtomicOp::Dec if ty == Type::I32 => Atom::Dec,
         AtomicOp::And => Atom::And,
         AtomicOp::Or => Atom::Or,
         AtomicOp::Xor => Atom::Xor,

@@ -12,21 +12,26 @@ pub(super) fn lay_out(func: &Function, cfg: &Cfg, tree: &DominatorTree) -> Vec<B
     if let [only] = cfg.order() {
         return vec![*only];
     }
-    let mut is_cold = vec![false; func.block_count()];
-    for &block in cfg.order().iter().rev() {
-        let returns = matches!(func.terminator(block), Terminator::Return(_));
-        is_cold[block.index()] =
-            !returns && func.edges(block).iter().all(|edge| is_cold[edge.target.index()]);
-    }
+    let is_cold = find_failing(func, cfg);
     let (mut hot, cold): (Vec<Block>, Vec<Block>) =
         LoopForest::new(cfg, tree).order().iter().partition(|block| !is_cold[block.index()]);
     hot.extend(cold);
     hot
 }
 
+/// For each block, whether every path from it soon panics or is unreachable.
+pub(super) fn find_failing(func: &Function, cfg: &Cfg) -> Vec<bool> {
+    let mut fails = vec![false; func.block_count()];
+    for &block in cfg.order().iter().rev() {
+        let returns = matches!(func.terminator(block), Terminator::Return(_));
+        fails[block.index()] = !returns && func.edges(block).iter().all(|edge| fails[edge.target.index()]);
+    }
+    fails
+}
+
 impl Lowering<'_> {
-    pub(super) fn blocks(&mut self, cfg: &Cfg, order: &[Block]) {
-        let func = self.func;
+    pub(super) fn blocks(&mut self, order: &[Block]) {
+        let (func, cfg) = (self.func, self.cfg);
         for block in func.blocks() {
             let params =
                 if block != Block::ENTRY && cfg.is_reachable(block) { func.params(block) } else { &[] };
@@ -40,6 +45,7 @@ impl Lowering<'_> {
         }
         let mut is_lowered = vec![false; func.block_count()];
         for &block in order {
+            self.block = block;
             self.b.begin_scope(block);
             if block == Block::ENTRY {
                 self.prologue();
@@ -59,6 +65,12 @@ impl Lowering<'_> {
             func.insts(block).iter().for_each(|&inst| self.inst(inst));
             self.terminator(block);
             is_lowered[block.index()] = true;
+        }
+        if !self.rolled.is_empty() {
+            let loops = LoopForest::new(cfg, self.tree);
+            for this in self.rolled.iter().filter_map(|&block| loops.innermost(block)) {
+                self.b.code.blocks[loops.header(this).index()].stays_rolled = true;
+            }
         }
     }
 

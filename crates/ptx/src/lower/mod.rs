@@ -4,17 +4,21 @@
 //! register, one 64-bit register and two of them, and the bits above its width are garbage: an operation that would
 //! see them extends first, which the builder skips when it knows them.
 
+mod asm;
 mod atomic;
 mod call;
 mod clean;
+mod collective;
 mod control;
 mod copy;
 mod divide;
 mod float;
+mod half;
 mod integer;
 mod memory;
 mod offset;
 mod switch;
+mod uniform;
 mod wide;
 
 use warpsmith_ir::analysis::{Cfg, DominatorTree};
@@ -61,6 +65,12 @@ struct Lowering<'a> {
     id: FuncId,
     func: &'a Function,
     frame: &'a Frame,
+    cfg: &'a Cfg,
+    tree: &'a DominatorTree,
+    /// The block being lowered.
+    block: ir::Block,
+    /// The blocks that wish their loop not to be unrolled.
+    rolled: Vec<ir::Block>,
     b: Builder<'a>,
     /// The registers of each result and parameter lowered so far.
     values: Vec<Option<Val>>,
@@ -72,6 +82,8 @@ struct Lowering<'a> {
     clean: Vec<bool>,
     /// The frame's address, hidden from ptxas, if a slot is pinned.
     pinned_frame: Option<Node>,
+    /// The blocks that the threads of a block reach together; found when a barrier first asks.
+    uniform_blocks: Option<Vec<bool>>,
     /// The first thing that could not be lowered. The walk goes on with a stand-in, and is thrown away.
     error: Option<Error>,
 }
@@ -86,15 +98,20 @@ pub(crate) fn lower_function(context: &Context, id: FuncId, cfg: &Cfg, frame: &F
         id,
         func,
         frame,
+        cfg,
+        tree: &tree,
+        block: ir::Block::ENTRY,
+        rolled: Vec::new(),
         b: Builder::new(&tree, inst_count),
         values: vec![None; func.value_count()],
         materialised: offset::find_materialised(func, &order),
         short_addresses: vec![None; func.value_count()],
         clean: clean::find_clean(func, &order),
         pinned_frame: None,
+        uniform_blocks: None,
         error: None,
     };
-    lowering.blocks(cfg, &order);
+    lowering.blocks(&order);
     lowering.error.map_or(Ok(lowering.b.code), Err)
 }
 
@@ -225,6 +242,7 @@ impl Lowering<'_> {
             }
             ir::Op::Fma => Val::One(self.float(FloatOp::Fma, args)),
             ir::Op::Approx(op) => Val::One(self.float(FloatOp::Approx(op), args)),
+            ir::Op::Half(format, op) => Val::One(self.half(format, op, args)),
             ir::Op::ICmp(cond) => Val::One(self.icmp(cond, args[0], args[1])),
             ir::Op::FCmp(cond) => {
                 let operands = [self.node(args[0]), self.node(args[1])];
@@ -263,7 +281,12 @@ impl Lowering<'_> {
             | ir::Op::AtomicUpdate(_, atomicity)
             | ir::Op::CompareSwap(atomicity) => self.atomic(inst, atomicity),
             ir::Op::Fence(atomicity) => _ = self.b.emit(Op::Fence(atomicity), Class::Void, &[]),
-            ir::Op::Barrier => _ = self.b.emit(Op::Barrier, Class::Void, &[]),
+            ir::Op::Barrier => self.barrier(inst, None),
+            ir::Op::BarrierVote(vote) => self.barrier(inst, Some(vote)),
+            ir::Op::Warp(op) => self.warp(inst, op),
+            ir::Op::Asm(effect, text) => self.inline_ptx(inst, effect, text),
+            ir::Op::Unroll(1) => self.rolled.push(self.block),
+            ir::Op::Unroll(_) => {}
             ir::Op::Call(callee) => self.call(inst, Some(callee)),
             ir::Op::CallIndirect => self.call(inst, None),
             ir::Op::Assume | ir::Op::Place(_) | ir::Op::LifetimeStart(_) | ir::Op::LifetimeEnd(_) => {}

@@ -48,7 +48,7 @@ impl<'a> Builder<'a> {
             self.code.push(Op::Param, class, &[], label, Loc::NONE);
         }
         let params = first..self.code.nodes.len() as u32;
-        self.code.blocks.push(Block { params, body: 0..0, end: End::Trap, end_loc: Loc::NONE });
+        self.code.blocks.push(Block { params, body: 0..0, end: End::Trap, end_loc: Loc::NONE, stays_rolled: false });
         label
     }
 
@@ -152,6 +152,13 @@ impl<'a> Builder<'a> {
         self.code[node].operands.extend_from_slice(&outputs);
         self.code[node].output_count = outputs.len() as u32;
         outputs
+    }
+
+    /// PTX text that names its outputs, and then its inputs, as `$0`, `$1` and so on.
+    pub(crate) fn template(&mut self, text: impl Into<String>, must_stay: bool, inputs: &[Node], outputs: &[Class]) -> Nodes {
+        let index = self.code.templates.len() as u32;
+        self.code.templates.push(text.into());
+        self.emit_with_outputs(Op::Template { index, must_stay }, inputs, outputs)
     }
 
     /// Records that a new node has no bit outside `possible`, for a reason that its inputs' bits do not show.

@@ -164,6 +164,8 @@ pub(crate) struct Block {
     pub(crate) body: Range<u32>,
     pub(crate) end: End,
     pub(crate) end_loc: Loc,
+    /// It heads a loop that ptxas must not unroll.
+    pub(crate) stays_rolled: bool,
 }
 
 impl Block {
@@ -191,6 +193,8 @@ pub(crate) struct Code {
     /// The instructions of all blocks, each after its inputs. Those that are not live are skipped.
     pub(crate) schedule: Vec<Node>,
     pub(crate) calls: Vec<CallSite>,
+    /// PTX in the notation of [`AsmPart`](warpsmith_ir::AsmPart), with its semicolons.
+    pub(crate) templates: Vec<String>,
 }
 
 impl Code {

@@ -89,7 +89,8 @@ pub(crate) enum Op {
     /// `base, operand` or `base, expected, new`.
     Atomic(Atom, Space, Atomicity),
     Fence(Atomicity),
-    Barrier,
+    /// The text with this index in `Code::templates`, which has outputs. If `must_stay`, it may do anything.
+    Template { index: u32, must_stay: bool },
     /// The call with this index in `Code::calls`.
     Call(u32),
 }
@@ -100,7 +101,8 @@ impl Op {
     pub(crate) fn must_stay(self) -> bool {
         match self {
             Self::Load(memory) => !matches!(memory.mode, Mode::Plain | Mode::ReadOnly),
-            Self::Store(_) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier | Self::Call(_) => true,
+            Self::Store(_) | Self::Atomic(..) | Self::Fence(_) | Self::Call(_) => true,
+            Self::Template { must_stay, .. } => must_stay,
             _ => false,
         }
     }
@@ -222,6 +224,8 @@ pub(crate) enum Atom {
     CompareSwap,
     Add,
     FloatAdd,
+    Inc,
+    Dec,
     And,
     Or,
     Xor,

@@ -75,6 +75,9 @@ impl Printer<'_> {
             if is_named[label.index()] {
                 put!(self.out, "$L", label.0, ":\n");
             }
+            if code.block(*label).stays_rolled {
+                self.out.push_str("\t.pragma \"nounroll\";\n");
+            }
             self.contents(*label);
             match (exit, &code.block(*label).end) {
                 (Exit::Predicated { arms, join }, End::Branch(cond, _)) => {
@@ -135,7 +138,7 @@ impl Printer<'_> {
         for node in self.code.body(label) {
             let data = &self.code[node];
             cost += match data.op {
-                Op::Call(_) | Op::Barrier | Op::Fence(_) | Op::AddPair | Op::SubPair => return false,
+                Op::Call(_) | Op::Template { .. } | Op::Fence(_) | Op::AddPair | Op::SubPair => return false,
                 _ if inst_is_long(data.op) || (data.class == cond.class && self.register(node) == cond) => {
                     return false;
                 }

@@ -1,6 +1,6 @@
 //! The text of each instruction.
 
-use warpsmith_ir::{ApproxOp, Atomicity, FloatCond, IntCond, MemoryOrder, Scope, Space};
+use warpsmith_ir::{ApproxOp, AsmPart, Atomicity, FloatCond, IntCond, MemoryOrder, Scope, Space};
 
 use super::call::Numbered;
 use super::{Printer, untyped};
@@ -91,6 +91,7 @@ impl Printer<'_> {
             Op::Select => ("selp", untyped(class), inputs),
             Op::IsLocal => ("isspacep", ".local", inputs),
             Op::Argument(index, half) => return self.argument(node, index, half),
+            Op::Template { index, .. } => return self.template(node, index),
             Op::Call(number) => return self.call(node, number),
             _ => {
                 self.irregular(node);
@@ -199,10 +200,23 @@ impl Printer<'_> {
                 self.start("fence");
                 put!(self.out, Atomicity { order, scope });
             }
-            // rustc copies a barrier into both arms of a branch, so a warp may not arrive as one, as `bar.sync` needs.
-            Op::Barrier => self.start("barrier.sync 0"),
             op => unreachable!("{op:?} is not an instruction"),
         }
+    }
+
+    fn template(&mut self, node: Node, index: u32) {
+        let data = &self.code[node];
+        self.start("");
+        for part in AsmPart::split(&self.code.templates[index as usize]) {
+            match part {
+                AsmPart::Text(text) => self.out.push_str(text),
+                AsmPart::Operand(index) => {
+                    let operand = data.outputs().iter().chain(data.inputs()).nth(index);
+                    self.operand(*operand.expect("the verifier has counted the operands"));
+                }
+            }
+        }
+        self.out.push('\n');
     }
 
     fn more_operands(&mut self, nodes: &[Node], are_floats: bool) {
@@ -279,6 +293,8 @@ impl Printer<'_> {
             Atom::CompareSwap => (".cas", untyped(data.class)),
             Atom::Add => (".add", int_type(Unsigned, data.class)),
             Atom::FloatAdd => (".add", float_type(data.class)),
+            Atom::Inc => (".inc", ".u32"),
+            Atom::Dec => (".dec", ".u32"),
             Atom::And => (".and", untyped(data.class)),
             Atom::Or => (".or", untyped(data.class)),
             Atom::Xor => (".xor", untyped(data.class)),

@@ -69,8 +69,15 @@ pub(crate) fn print_function(
         sites: Vec::new(),
     };
     call::signature(context, id, &mut printer.out);
-    if let Some(threads) = context.module.functions[id].header.kernel.and_then(|kernel| kernel.max_threads) {
+    let kernel = context.module.functions[id].header.kernel.unwrap_or_default();
+    if let Some(threads) = kernel.max_threads {
         put!(printer.out, "\n.maxntid ", threads, ", 1, 1");
+    }
+    if let Some(blocks) = kernel.min_blocks {
+        put!(printer.out, "\n.minnctapersm ", blocks);
+    }
+    if let Some(registers) = kernel.max_registers {
+        put!(printer.out, "\n.maxnreg ", registers);
     }
     printer.out.push_str("\n{\n");
     if frame.bytes > 0 {
