@@ -72,8 +72,12 @@ impl Rules {
 
     fn forbids(&self, module: &Module, symbol: Symbol) -> bool {
         let name = module.symbol_name(symbol);
+        let is_from_driver = match symbol {
+            Symbol::Function(_) => name == "vprintf",
+            Symbol::Global(id) => module.globals[id].space == warpsmith_ir::Space::Shared,
+        };
         is_import(module, symbol)
-            && (self.is_rust
+            && (self.is_rust && !is_from_driver
                 || name.starts_with(runtime::PREFIX)
                 || name.starts_with("warpsmith.unsupported."))
     }

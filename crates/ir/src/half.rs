@@ -33,7 +33,8 @@ keywords! {
 impl HalfOp {
     pub(crate) fn types_fit(self, args: &[Type], results: &[Type]) -> bool {
         match (self, args, results) {
-            (Self::Narrow, [Type::F32 | Type::F64], [Type::I16]) | (Self::Widen, [Type::I16], [Type::F32]) => true,
+            (Self::Narrow, [Type::F32 | Type::F64], [Type::I16])
+            | (Self::Widen, [Type::I16], [Type::F32]) => true,
             (Self::Add | Self::Sub | Self::Mul, [_, _], &[result @ (Type::I16 | Type::I32)])
             | (Self::Fma, [_, _, _], &[result @ (Type::I16 | Type::I32)]) => {
                 args.iter().all(|&arg| arg == result)
@@ -69,7 +70,8 @@ impl HalfFormat {
             // How often the spacing of the subnormals has doubled.
             let doublings = (magnitude >> self.fraction_bits()).saturating_sub(1);
             let units = magnitude - (doublings << self.fraction_bits());
-            f64::from(units) * power_of_two(i32::from(doublings) + self.least_exponent() - self.fraction_bits())
+            f64::from(units)
+                * power_of_two(i32::from(doublings) + self.least_exponent() - self.fraction_bits())
         };
         if bits > NAN { -value } else { value }
     }
@@ -129,13 +131,21 @@ mod tests {
 
     #[test]
     fn rounds_to_the_nearest_and_ties_to_even() {
-        assert_eq!([0x3c00, 0x7bff, 0x8001].map(|bits| HalfFormat::F16.decode(bits)), [1.0, 65504.0, -5.960464477539063e-8]);
-        assert_eq!([65519.9, 65520.0, 1e300].map(|value| HalfFormat::F16.encode(value)), [0x7bff, 0x7c00, 0x7c00]);
+        assert_eq!(
+            [0x3c00, 0x7bff, 0x8001].map(|bits| HalfFormat::F16.decode(bits)),
+            [1.0, 65504.0, -5.960464477539063e-8]
+        );
+        assert_eq!(
+            [65519.9, 65520.0, 1e300].map(|value| HalfFormat::F16.encode(value)),
+            [0x7bff, 0x7c00, 0x7c00]
+        );
         for &format in HalfFormat::ALL {
             for bits in 0..format.infinity() - 1 {
-                let (value, middle) = (format.decode(bits), format.decode(bits).midpoint(format.decode(bits + 1)));
+                let (value, middle) =
+                    (format.decode(bits), format.decode(bits).midpoint(format.decode(bits + 1)));
                 assert!(format == HalfFormat::F16 || value == f32::from_bits(u32::from(bits) << 16).into());
-                let rounded = [-value, middle.next_down(), middle, middle.next_up()].map(|x| format.encode(x));
+                let rounded =
+                    [-value, middle.next_down(), middle, middle.next_up()].map(|x| format.encode(x));
                 assert_eq!(rounded, [0x8000 | bits, bits, (bits + 1) & !1, bits + 1]);
             }
         }

@@ -538,9 +538,11 @@ impl Op {
             Self::Warp(_) | Self::Asm(AsmEffect::Ordered, _) => {
                 Effects { may_trap: true, must_stay: true, convergent: true, ..PURE }
             }
-            Self::Assume | Self::Place(_) | Self::Unroll(_) | Self::LifetimeStart(_) | Self::LifetimeEnd(_) => {
-                Effects { must_stay: true, ..PURE }
-            }
+            Self::Assume
+            | Self::Place(_)
+            | Self::Unroll(_)
+            | Self::LifetimeStart(_)
+            | Self::LifetimeEnd(_) => Effects { must_stay: true, ..PURE },
         }
     }
 

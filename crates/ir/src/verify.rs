@@ -201,7 +201,9 @@ impl Checker<'_> {
             Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) => {
                 slot.index() < func.slots().len() && args.is_empty() && results.is_empty()
             }
-            Op::Asm(effect, text) => effect.check(self.module.source.name(text), &args, &results).map(|()| true)?,
+            Op::Asm(effect, text) => {
+                effect.check(self.module.source.name(text), &args, &results).map(|()| true)?
+            }
             _ => types_fit(op, &args, &results),
         };
         if fits {
@@ -249,6 +251,14 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+}
+
+impl Op {
+    /// Can the operation take and give these types? False for those that only a module can judge: direct calls,
+    /// inline PTX and lifetime markers.
+    pub fn accepts(self, args: &[Type], results: &[Type]) -> bool {
+        types_fit(self, args, results)
     }
 }
 

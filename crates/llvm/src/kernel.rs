@@ -11,7 +11,16 @@ use warpsmith_ir::Align;
 
 pub(crate) const ENTRY_PREFIX: &[u8] = b"warpsmith.entry.";
 const DESCRIPTOR_PREFIX: &[u8] = b"warpsmith.kernel.";
-const DESCRIPTOR_VERSION: u64 = 1;
+/// Statics that the host can read and write, in global and in constant memory.
+const STATIC_PREFIX: &[u8] = b"warpsmith.static.";
+pub(crate) const CONSTANT_PREFIX: &[u8] = b"warpsmith.constant.";
+
+/// The name by which the host finds a kernel or a static that `warpsmith-device` has marked for it.
+#[inline]
+pub(crate) fn host_name(symbol: &[u8]) -> Option<&[u8]> {
+    symbol.starts_with(b"warpsmith.").then_some(())?;
+    [ENTRY_PREFIX, STATIC_PREFIX, CONSTANT_PREFIX].into_iter().find_map(|prefix| symbol.strip_prefix(prefix))
+}
 
 /// What `!nvvm.annotations` says of one function.
 #[derive(Clone, Copy, Default)]
@@ -19,6 +28,8 @@ pub(crate) struct Annotation {
     pub(crate) is_kernel: bool,
     /// The bound on each of a block's dimensions.
     bounds: [Option<u64>; 3],
+    min_blocks: Option<u64>,
+    max_registers: Option<u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -41,6 +52,8 @@ impl<'a> Reader<'a> {
                 cursor.skip_item()?;
                 match key {
                     b"kernel" => annotation.is_kernel = value == Some(1),
+                    b"minctasm" => annotation.min_blocks = value,
+                    b"maxnreg" => annotation.max_registers = value,
                     [name @ .., axis @ b'x'..=b'z'] if name == b"maxntid" || name == b"reqntid" => {
                         annotation.bounds[usize::from(axis - b'x')] = value;
                     }
@@ -70,6 +83,7 @@ impl<'a> Reader<'a> {
         }
         if let Some(annotation) = self.units[id.unit].annotations.get(name) {
             signature.attributes.kernel |= annotation.is_kernel;
+            signature.attributes.limit_registers(annotation.min_blocks, annotation.max_registers);
             if annotation.bounds.iter().any(Option::is_some) {
                 let threads =
                     annotation.bounds.iter().flatten().try_fold(1_u64, |total, &n| total.checked_mul(n));
@@ -81,8 +95,16 @@ impl<'a> Reader<'a> {
 }
 
 fn apply_descriptor(words: &[u64], signature: &mut Signature) -> Option<()> {
-    let &[DESCRIPTOR_VERSION, max_threads @ 0..=1024, fast_math, ref layouts @ ..] = words else {
+    let &[version, max_threads @ 0..=1024, fast_math, ref rest @ ..] = words else {
         return None;
+    };
+    let layouts = match (version, rest) {
+        (1, layouts) => layouts,
+        (2, &[min_blocks, max_registers, ref layouts @ ..]) => {
+            signature.attributes.limit_registers(Some(min_blocks), Some(max_registers));
+            layouts
+        }
+        _ => return None,
     };
     signature.attributes.kernel = true;
     signature.attributes.max_threads = (max_threads > 0).then_some(max_threads as u32);

@@ -6,14 +6,14 @@ use crate::debug::DebugCache;
 use crate::error::{Error, Fault, Lines, Result};
 use crate::global::parse_prefix;
 use crate::index::{self, Index, Linkage as TextLinkage, SymbolKind};
-use crate::kernel::{Annotation, ENTRY_PREFIX};
+use crate::kernel::{Annotation, CONSTANT_PREFIX, ENTRY_PREFIX, host_name};
 use crate::signature::{Attributes, Signature, skip_to_result_type};
 use crate::types::{MAX_NESTING, TypeId, Types};
 use crate::{Options, Source, Unsupported};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use warpsmith_ir::{
-    Align, File, FuncId, Function, Global, GlobalData, Header, Linkage, Module, SlotData, Symbol, Type,
+    Align, File, FuncId, Function, Global, GlobalData, Header, Linkage, Module, SlotData, Space, Symbol, Type,
 };
 
 /// One LLVM module.
@@ -70,7 +70,8 @@ pub(crate) struct Reader<'a> {
     work: VecDeque<Work<'a>>,
     /// Symbols that several modules, or none, may name alike: imports, and all that the module held at the start.
     by_name: FxHashMap<String, Symbol>,
-    kernel_names: FxHashSet<&'a [u8]>,
+    /// The names by which the host knows kernels and statics.
+    host_names: FxHashSet<&'a [u8]>,
     /// Where each function with a body is defined.
     definitions: Vec<(FuncId, SymbolId)>,
 }
@@ -89,7 +90,7 @@ impl<'a> Reader<'a> {
             initialising: None,
             exports: Exports::Nothing,
             work: VecDeque::new(),
-            kernel_names: FxHashSet::default(),
+            host_names: FxHashSet::default(),
             definitions: Vec::new(),
         };
         for (unit, &source) in sources.iter().enumerate() {
@@ -137,19 +138,22 @@ impl<'a> Reader<'a> {
 
     /// Asks for all that is to be seen from outside.
     pub(crate) fn request_roots(&mut self, options: &Options) -> Result<()> {
-        let is_entry = |&id: &SymbolId| self.symbol(id).name.starts_with(ENTRY_PREFIX);
-        let mut roots: Vec<_> = self.all_symbols().filter(is_entry).collect();
-        self.exports =
-            if options.is_rust || !roots.is_empty() { Exports::Unmangled } else { Exports::AsWritten };
+        let is_for_host = |&id: &SymbolId| {
+            host_name(self.symbol(id).name).is_some() && self.symbol(id).linkage != TextLinkage::Imported
+        };
+        let mut roots: Vec<_> = self.all_symbols().filter(is_for_host).collect();
+        let has_entry = roots.iter().any(|&id| self.symbol(id).name.starts_with(ENTRY_PREFIX));
+        self.exports = if options.is_rust || has_entry { Exports::Unmangled } else { Exports::AsWritten };
         for &root in &roots {
-            let name = &self.symbol(root).name[ENTRY_PREFIX.len()..];
-            if !self.kernel_names.insert(name) {
+            let symbol = self.symbol(root);
+            if let Some(name) = host_name(symbol.name).filter(|name| !self.host_names.insert(name)) {
+                let kind = if symbol.kind == SymbolKind::Data { "kernels or statics" } else { "kernels" };
                 return Err(self
                     .cursor_at(root)
-                    .error(format!("two kernels are named `{}`", name.escape_ascii())));
+                    .error(format!("two {kind} are named `{}`", name.escape_ascii())));
             }
         }
-        if roots.is_empty() {
+        if !has_entry {
             roots =
                 self.all_symbols().filter(|&id| self.is_exported(id) || self.is_marked_kernel(id)).collect();
         }
@@ -162,7 +166,9 @@ impl<'a> Reader<'a> {
             && !name.starts_with(b"llvm.")
             && match self.exports {
                 Exports::AsWritten => true,
-                Exports::Unmangled => !is_mangled(name) && !self.kernel_names.contains(name),
+                Exports::Unmangled => {
+                    host_name(name).is_some() || !is_mangled(name) && !self.host_names.contains(name)
+                }
                 Exports::Nothing => false,
             }
     }
@@ -220,6 +226,12 @@ impl<'a> Reader<'a> {
                     self.initialising = Some(Symbol::Global(global));
                     let mut data = self.parse_global(id)?;
                     self.initialising = None;
+                    let name = self.symbol(id).name;
+                    if host_name(name).is_some() {
+                        data.constant = false;
+                        data.space =
+                            if name.starts_with(CONSTANT_PREFIX) { Space::Const } else { data.space };
+                    }
                     let stand_in = &mut self.module.globals[global];
                     (data.name, data.linkage) = (std::mem::take(&mut stand_in.name), stand_in.linkage);
                     *stand_in = data;
@@ -348,6 +360,26 @@ impl<'a> Reader<'a> {
         func
     }
 
+    /// The launch's dynamic shared memory, aligned for every use so far.
+    pub(crate) fn dynamic_shared(&mut self, align: Align) -> Global {
+        const NAME: &str = "warpsmith.dynamic_shared";
+        let global = match self.by_name.get(NAME) {
+            Some(&Symbol::Global(global)) => global,
+            _ => self.module.globals.push(GlobalData::new(NAME, 0, align)),
+        };
+        self.by_name.insert(NAME.to_owned(), Symbol::Global(global));
+        let data = &mut self.module.globals[global];
+        (data.space, data.linkage, data.align) = (Space::Shared, Linkage::Imported, data.align.max(align));
+        global
+    }
+
+    /// Whether a module's target is NVPTX or is not given, so that its assembly is PTX.
+    pub(crate) fn may_target_gpu(&self, unit: usize) -> bool {
+        let text = self.units[unit].source.text;
+        let triple = memchr::memmem::find(text, b"target triple = \"");
+        triple.is_none_or(|start| text[start..].starts_with(b"target triple = \"nvptx"))
+    }
+
     fn existing(&self, id: SymbolId) -> Option<Symbol> {
         let symbol = self.symbol(id);
         self.units[id.unit].addresses[id.index].or_else(|| {
@@ -376,7 +408,7 @@ impl<'a> Reader<'a> {
     /// A symbol's own name, with a suffix if it is internal and something else may have that name.
     fn unique_name(&self, id: SymbolId) -> String {
         let name = self.symbol(id).name;
-        let text = to_text(name.strip_prefix(ENTRY_PREFIX).unwrap_or(name));
+        let text = to_text(host_name(name).unwrap_or(name));
         if self.linkage(id) != Linkage::Internal || name.starts_with(ENTRY_PREFIX) {
             return text;
         }
@@ -385,7 +417,7 @@ impl<'a> Reader<'a> {
             other.is_some() && self.symbol(id).linkage == TextLinkage::Internal
         };
         let is_taken = self.by_name.contains_key(&text)
-            || self.kernel_names.contains(name)
+            || self.host_names.contains(name)
             || self.units.iter().enumerate().any(in_other_unit);
         if is_taken {
             format!("{text}.{}", self.module.functions.len() + self.module.globals.len())

@@ -38,6 +38,8 @@ pub(crate) struct Attributes {
     pub(crate) fast_math: bool,
     pub(crate) kernel: bool,
     pub(crate) max_threads: Option<u32>,
+    min_blocks: Option<u32>,
+    max_registers: Option<u32>,
 }
 
 impl Attributes {
@@ -48,6 +50,8 @@ impl Attributes {
         fast_math: false,
         kernel: false,
         max_threads: None,
+        min_blocks: None,
+        max_registers: None,
     };
 
     fn merge(&mut self, other: Self) {
@@ -58,6 +62,15 @@ impl Attributes {
         self.is_cold |= other.is_cold;
         self.kernel |= other.kernel;
         self.max_threads = self.max_threads.or(other.max_threads);
+        self.limit_registers(other.min_blocks.map(u64::from), other.max_registers.map(u64::from));
+    }
+
+    /// Zero asks for nothing, and no thread has more than 255 registers.
+    pub(crate) fn limit_registers(&mut self, min_blocks: Option<u64>, max_registers: Option<u64>) {
+        let bounded =
+            |limit: Option<u64>| limit.filter(|&limit| limit > 0).map(|limit| limit.min(255) as u32);
+        self.min_blocks = self.min_blocks.or(bounded(min_blocks));
+        self.max_registers = self.max_registers.or(bounded(max_registers));
     }
 
     /// Reads one attribute; those that we do not know change nothing.
@@ -72,6 +85,8 @@ impl Attributes {
                 self.max_threads =
                     Some(thread_bound(value.split(|&byte| byte == b',').try_fold(1, product), &at)?);
             }
+            let number_if = |name: &[u8]| (key == name).then(|| parse_decimal(value)).flatten();
+            self.limit_registers(number_if(b"nvvm.minctasm"), number_if(b"nvvm.maxnreg"));
             self.kernel |= key == b"nvvm.kernel";
             return Ok(());
         }
@@ -279,6 +294,7 @@ impl<'a> Reader<'a> {
             }
             let mut kernel = Kernel::default();
             kernel.max_threads = attributes.max_threads;
+            (kernel.min_blocks, kernel.max_registers) = (attributes.min_blocks, attributes.max_registers);
             header.kernel = Some(kernel);
         }
         Ok(header)

@@ -38,7 +38,8 @@ fn in_warp(op: WarpOp, warp: &[Option<Wait>], lane: usize) -> Option<[u128; 2]> 
     }
     let mask = own.args[0];
     let members = || lanes().filter(|(lane, _)| mask >> lane & 1 == 1);
-    (mask >> lane & 1 == 1 && members().all(|(_, wait)| wait.op == own.op && wait.args[0] == mask)).then_some(())?;
+    (mask >> lane & 1 == 1 && members().all(|(_, wait)| wait.op == own.op && wait.args[0] == mask))
+        .then_some(())?;
     let Some(&value) = own.args.get(1) else { return Some([0; 2]) };
     let those = |test: &dyn Fn(u128) -> bool| -> u128 {
         members().map(|(lane, wait)| u128::from(test(wait.args[1])) << lane).sum()
@@ -52,7 +53,8 @@ fn in_warp(op: WarpOp, warp: &[Option<Wait>], lane: usize) -> Option<[u128; 2]> 
         WarpOp::MatchAny => those(&|other| other == value),
         WarpOp::MatchAll => those(&|_| all_agree),
         _ if let Some(op) = op.reduction() => {
-            let combine = |a, b| evaluate(Op::Binary(op), Type::I32, Type::I32, &[a, b]).expect("it is pure")[0];
+            let combine =
+                |a, b| evaluate(Op::Binary(op), Type::I32, Type::I32, &[a, b]).expect("it is pure")[0];
             members().map(|(_, wait)| wait.args[1]).reduce(combine)?
         }
         _ => {

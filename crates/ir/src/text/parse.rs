@@ -234,7 +234,11 @@ impl<'a> Parser<'a> {
             header.results = line.list(Line::ty)?;
         }
         if is_kernel {
-            header.kernel = Some(Kernel { max_threads: line.number_after("max_threads")?, min_blocks: line.number_after("min_blocks")?, max_registers: line.number_after("max_registers")? });
+            header.kernel = Some(Kernel {
+                max_threads: line.number_after("max_threads")?,
+                min_blocks: line.number_after("min_blocks")?,
+                max_registers: line.number_after("max_registers")?,
+            });
         }
         header.inline = line.maybe(Inline::from_keyword).unwrap_or(Inline::Auto);
         header.fast_math = line.eat_word("fast_math");

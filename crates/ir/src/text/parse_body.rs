@@ -6,10 +6,10 @@ use super::lexer::{Line, Parsed, literal};
 use super::mnemonic;
 use super::parse::{Names, Parser};
 use crate::verify::{Place, check_function};
-use crate::{AsmEffect, BarrierVote, HalfFormat, HalfOp, WarpOp, 
-    Access, ApproxOp, AtomicOp, Atomicity, BinaryOp, Block, CastOp, Edge, Flags, FloatCond, Function,
-    IntCond, Linkage, MemoryOrder, Op, OverflowOp, Placement, Scope, Slot, SlotData, Special, Symbol,
-    Terminator, Transfer, Type, UnaryOp, Value,
+use crate::{
+    Access, ApproxOp, AsmEffect, AtomicOp, Atomicity, BarrierVote, BinaryOp, Block, CastOp, Edge, Flags,
+    FloatCond, Function, HalfFormat, HalfOp, IntCond, Linkage, MemoryOrder, Op, OverflowOp, Placement, Scope,
+    Slot, SlotData, Special, Symbol, Terminator, Transfer, Type, UnaryOp, Value, WarpOp,
 };
 
 /// Fills in and verifies `func`. `lines` runs from its header to its closing brace, if it has a body.

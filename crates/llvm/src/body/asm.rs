@@ -27,11 +27,19 @@ fn register_type(letter: &str) -> Option<Type> {
 
 impl Body<'_, '_> {
     /// Appends inline PTX. What is pure but too large to be an expression stays in its place instead.
-    pub(super) fn ptx(&mut self, effect: AsmEffect, text: &str, args: &[Value], results: &[Type]) -> Result<Values> {
+    pub(super) fn ptx(
+        &mut self,
+        effect: AsmEffect,
+        text: &str,
+        args: &[Value],
+        results: &[Type],
+    ) -> Result<Values> {
         let types: Vec<Type> = args.iter().map(|&arg| self.func.ty(arg)).collect();
         let is_too_large = effect == AsmEffect::Pure && effect.check(text, &types, results).is_err();
         let effect = if is_too_large { AsmEffect::Ordered } else { effect };
-        effect.check(text, &types, results).map_err(|fault| self.start.unsupported(format!("inline PTX that is not well formed ({fault})")))?;
+        effect.check(text, &types, results).map_err(|fault| {
+            self.start.unsupported(format!("inline PTX that is not well formed ({fault})"))
+        })?;
         let op = Op::Asm(effect, self.reader.module.source.intern(text));
         let inst = self.build().inst(op, args, results);
         Ok(self.func.results(inst).collect())
@@ -46,7 +54,10 @@ impl Body<'_, '_> {
             let (letters, text) = name.split_once(':')?;
             let outputs: Option<Vec<Type>> = letters.split_inclusive(|_| true).map(register_type).collect();
             let (targets, inputs) = args.split_at_checked(letters.len())?;
-            targets.iter().all(|&target| self.func.ty(target).is_ptr()).then_some((text, outputs?, targets, inputs))
+            targets
+                .iter()
+                .all(|&target| self.func.ty(target).is_ptr())
+                .then_some((text, outputs?, targets, inputs))
         };
         let Some((text, outputs, targets, inputs)) = take_apart() else {
             return Err(self.start.unsupported("inline PTX that lacks a letter and a pointer for an output"));
@@ -63,7 +74,13 @@ impl Body<'_, '_> {
     }
 
     /// LLVM's `asm`. Its operands are the outputs and then the inputs, of which a number is tied to that output.
-    pub(super) fn constrained_ptx(&mut self, effect: AsmEffect, [text, constraints]: [&str; 2], args: &[Value], results: &[Type]) -> Result<Values> {
+    pub(super) fn constrained_ptx(
+        &mut self,
+        effect: AsmEffect,
+        [text, constraints]: [&str; 2],
+        args: &[Value],
+        results: &[Type],
+    ) -> Result<Values> {
         let effect = if constraints.contains("~{memory}") { AsmEffect::Memory } else { effect };
         let (outputs, inputs): (Vec<&str>, Vec<&str>) = constraints
             .split(',')
@@ -73,16 +90,20 @@ impl Body<'_, '_> {
         let wrong = || at.unsupported(format!("inline assembly with the constraints `{constraints}`"));
         let output_types: Option<Vec<Type>> =
             outputs.iter().map(|output| register_type(output.trim_start_matches(['=', '&']))).collect();
-        let output_types = output_types.filter(|types| types.len() == results.len() && inputs.len() == args.len()).ok_or_else(wrong)?;
+        let output_types = output_types
+            .filter(|types| types.len() == results.len() && inputs.len() == args.len())
+            .ok_or_else(wrong)?;
         let (mut whole, mut registers) = (String::new(), Vec::new());
         let mut spellings: Vec<String> = (0..results.len()).map(|index| format!("${{{index}}}")).collect();
         for (&constraint, &arg) in inputs.iter().zip(args) {
             if let "n" | "i" = constraint {
-                let bits = self.func.as_const(arg).filter(|_| self.func.ty(arg).is_int()).ok_or_else(wrong)?;
+                let bits =
+                    self.func.as_const(arg).filter(|_| self.func.ty(arg).is_int()).ok_or_else(wrong)?;
                 spellings.push(self.func.ty(arg).signed(bits).to_string());
                 continue;
             }
-            let tied = constraint.parse().ok().and_then(|index: usize| Some((index, *output_types.get(index)?)));
+            let tied =
+                constraint.parse().ok().and_then(|index: usize| Some((index, *output_types.get(index)?)));
             let ty = tied.map(|tied| tied.1).or(register_type(constraint)).ok_or_else(wrong)?;
             let spelling = format!("${{{}}}", results.len() + registers.len());
             registers.push(self.fit_register(arg, ty).ok_or_else(wrong)?);

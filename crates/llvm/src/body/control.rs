@@ -5,7 +5,7 @@ use crate::cursor::{line_end, parse_decimal, to_text, word_start};
 use crate::error::Result;
 use crate::types::TypeId;
 use rustc_hash::FxHashSet;
-use warpsmith_ir::{Block, Edge, Terminator, Type, Values};
+use warpsmith_ir::{Block, Edge, Op, Terminator, Type, Values};
 
 /// A block of the text.
 pub(super) struct Label<'a> {
@@ -171,10 +171,31 @@ impl<'a> Body<'_, 'a> {
         self.end_with(Terminator::Jump(edge))
     }
 
+    /// A loop's back edge carries what `#pragma unroll` asked for.
+    fn branch_tail(&mut self) -> Result<()> {
+        let unit = self.cursor.unit;
+        let node = self.tail()?.loop_node.and_then(|node| self.reader.metadata_cursor(unit, node));
+        let Some(list) = node else { return Ok(()) };
+        let wish = |property| {
+            let mut at = self.reader.metadata_cursor(unit, property)?;
+            (at.eat(b'!') && at.eat(b'{') && at.eat(b'!')).then_some(())?;
+            match at.string().ok()?.strip_prefix(b"llvm.loop.unroll.")? {
+                b"full" | b"enable" => Some(0),
+                b"disable" => Some(1),
+                b"count" if at.eat(b',') && at.eat_word("i32") => at.number().ok()?.try_into().ok(),
+                _ => None,
+            }
+        };
+        if let Some(count) = self.reader.metadata_list(list).into_iter().find_map(wish) {
+            self.build().inst(Op::Unroll(count), &[], &[]);
+        }
+        Ok(())
+    }
+
     pub(super) fn branch(&mut self) -> Result<Flow> {
         if self.cursor.peek() == b'l' {
             let target = self.parse_target()?;
-            self.tail()?;
+            self.branch_tail()?;
             return self.jump(target);
         }
         let (_, condition) = self.typed_scalar(|ty| ty == Type::I1, "`i1` or `label`")?;
@@ -183,7 +204,7 @@ impl<'a> Body<'_, 'a> {
             self.cursor.expect(b',')?;
             *target = self.parse_target()?;
         }
-        self.tail()?;
+        self.branch_tail()?;
         if let Some(bits) = self.func.as_const(condition) {
             return self.jump(targets[usize::from(bits == 0)]);
         }

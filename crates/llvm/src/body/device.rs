@@ -11,7 +11,12 @@ const DYNAMIC_SHARED_ALIGN: u64 = 16;
 
 impl Body<'_, '_> {
     /// `name` follows `warpsmith.`.
-    pub(super) fn device_intrinsic(&mut self, name: &str, args: &[Value], results: &[Type]) -> Option<Values> {
+    pub(super) fn device_intrinsic(
+        &mut self,
+        name: &str,
+        args: &[Value],
+        results: &[Type],
+    ) -> Option<Values> {
         let (family, member) = name.split_once('.').unwrap_or((name, ""));
         let number = |value| u64::try_from(self.func.as_const(value)?).ok();
         let atomicity = |order, scope| {
@@ -44,7 +49,8 @@ impl Body<'_, '_> {
                 return Some(self.shared_array(number(size)?, Align::new(number(align)?)?));
             }
             ("dynamic_shared", &[align]) => {
-                let global = self.reader.dynamic_shared(Align::new(number(align)?.max(DYNAMIC_SHARED_ALIGN))?);
+                let global =
+                    self.reader.dynamic_shared(Align::new(number(align)?.max(DYNAMIC_SHARED_ALIGN))?);
                 return Some(Values::from_slice(&[self.func.global_address(global)]));
             }
             ("vprintf", _) if args.iter().map(|&arg| self.func.ty(arg)).eq([Type::PTR; 2]) => {

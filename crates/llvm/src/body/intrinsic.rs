@@ -1,13 +1,14 @@
-//! LLVM's and NVVM's intrinsics. Those with no opcode of ours are expanded here.
+//! LLVM's intrinsics. Those with no opcode of ours are expanded here.
 
 use super::call::Arguments;
-use super::{Body, Flow};
+use super::{Body, Flow, asm};
 use crate::error::Result;
+use crate::kernel::ENTRY_PREFIX;
 use crate::types::TypeId;
 use smallvec::{SmallVec, smallvec};
 use warpsmith_ir::{
-    Access, Align, Atomicity, BinaryOp, Builder, CastOp, FloatCond, IntCond, MemoryOrder, Op, OverflowOp,
-    Placement, Scope, Special, Terminator, Transfer, Type, UnaryOp, Value, Values,
+    Access, Align, BinaryOp, Builder, CastOp, FloatCond, IntCond, Op, OverflowOp, Terminator, Transfer, Type,
+    UnaryOp, Value, Values,
 };
 
 /// The functions of C's maths library that LLVM has intrinsics for.
@@ -17,14 +18,15 @@ const MATHS: [&str; 19] = [
 ];
 
 /// `uadd.sat` for `llvm.uadd.sat.i32`. Stable Rust cannot name `llvm.*`, so `warpsmith.nvvm.*` stands for `llvm.nvvm.*`.
-/// `warpsmith.place.*` are our own.
+/// Our own keep their prefix.
 pub(super) fn base_name(symbol: &[u8]) -> Option<&[u8]> {
-    let alias = || {
-        symbol
-            .strip_prefix(b"warpsmith.")
-            .filter(|name| name.starts_with(b"nvvm.") || name.starts_with(b"place."))
+    let mut name = match symbol.strip_prefix(b"warpsmith.") {
+        None => symbol.strip_prefix(b"llvm.")?,
+        Some(_) if symbol.starts_with(ENTRY_PREFIX) => return None,
+        Some(_) if asm::in_name(symbol).is_some() => return Some(symbol),
+        Some(alias) if alias.starts_with(b"nvvm.") => alias,
+        Some(_) => symbol,
     };
-    let mut name = symbol.strip_prefix(b"llvm.").or_else(alias)?;
     while let Some(dot) = memchr::memrchr(b'.', name)
         && let [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] = name[dot + 1..]
     {
@@ -42,8 +44,12 @@ impl Body<'_, '_> {
             self.skip_instruction();
             return Ok(Flow::void());
         }
+        if let Some((effect, rest)) = asm::in_name(name) {
+            return self.named_ptx(effect, rest, ty);
+        }
         let args = self.arguments(name.starts_with(b"mem"))?;
-        if ty == TypeId::VOID {
+        let is_for_gpus = name.starts_with(b"nvvm.") || name.starts_with(b"warpsmith.");
+        if ty == TypeId::VOID && !is_for_gpus {
             if let b"trap" | b"debugtrap" | b"ubsantrap" = name {
                 return self.end_with(Terminator::Panic(None));
             }
@@ -53,8 +59,14 @@ impl Body<'_, '_> {
                 .ok_or_else(|| self.unknown_intrinsic(name));
         }
         let results: SmallVec<[Type; 4]> = self.leaves(ty)?.iter().map(|leaf| leaf.0).collect();
-        let values =
-            self.whole(name, &args.values, &results).or_else(|| self.lane_by_lane(name, &args, &results));
+        let values = if is_for_gpus {
+            match str::from_utf8(name).ok().and_then(|name| name.split_once('.')) {
+                Some(("nvvm", name)) => self.nvvm_intrinsic(name, &args.values, &results),
+                own => own.and_then(|(_, name)| self.device_intrinsic(name, &args.values, &results)),
+            }
+        } else {
+            self.whole(name, &args.values, &results).or_else(|| self.lane_by_lane(name, &args, &results))
+        };
         match values
             .filter(|values| values.iter().map(|&value| self.func.ty(value)).eq(results.iter().copied()))
         {
@@ -67,6 +79,10 @@ impl Body<'_, '_> {
         let kind = match name.split(|&byte| byte == b'.').next() {
             Some(b"x86") => "x86 ",
             Some(b"aarch64" | b"arm") => "Arm ",
+            Some(b"warpsmith") => {
+                let name = name.escape_ascii();
+                return self.start.unsupported(format!("the intrinsic `{name}` with these arguments"));
+            }
             _ => "",
         };
         self.start.unsupported(format!("the {kind}intrinsic `llvm.{}`", name.escape_ascii()))
@@ -74,18 +90,15 @@ impl Body<'_, '_> {
 
     /// An intrinsic with no result.
     fn effect(&mut self, name: &[u8], args: &Arguments) -> Option<()> {
-        let fence = |scope| Op::Fence(Atomicity { order: MemoryOrder::SeqCst, scope });
         let is_zero = |value| self.func.as_const(value) == Some(0);
-        let op = match (name, &args.values[..]) {
+        match (name, &args.values[..]) {
             (b"lifetime.start" | b"lifetime.end", values) => {
                 self.lifetime_marker(name == b"lifetime.start", values);
-                return Some(());
             }
             (b"assume", &[condition]) if self.func.ty(condition) == Type::I1 => {
                 if self.func.as_const(condition) != Some(1) {
                     self.build().inst(Op::Assume, &[condition], &[]);
                 }
-                return Some(());
             }
             (
                 b"memcpy" | b"memcpy.inline" | b"memmove" | b"memset" | b"memset.inline",
@@ -103,35 +116,14 @@ impl Body<'_, '_> {
                 (source_fits && self.func.ty(to).is_ptr() && self.func.ty(size).is_int()).then_some(())?;
                 let size = self.resize(size, Type::I64);
                 self.build().inst(op, &[to, from, size], &[]);
-                return Some(());
             }
-            (_, &[array]) if let Some(place) = name.strip_prefix(b"place.") => {
-                let placement = Placement::from_keyword(str::from_utf8(place).ok()?)
-                    .filter(|_| self.func.ty(array).is_ptr())?;
-                self.build().inst(Op::Place(placement), &[array], &[]);
-                return Some(());
-            }
-            (b"nvvm.barrier0", []) => Op::Barrier,
-            (
-                b"nvvm.barrier.cta.sync.aligned.all"
-                | b"nvvm.barrier.cta.sync.all"
-                | b"nvvm.bar.sync"
-                | b"nvvm.barrier.sync",
-                &[barrier],
-            ) if is_zero(barrier) => Op::Barrier,
-            (b"nvvm.membar.cta", []) => fence(Scope::Block),
-            (b"nvvm.membar.gl", []) => fence(Scope::Device),
-            (b"nvvm.membar.sys", []) => fence(Scope::System),
             (
                 b"donothing" | b"sideeffect" | b"prefetch" | b"invariant.end" | b"x86.sse2.pause"
                 | b"aarch64.isb",
                 _,
-            ) => {
-                return Some(());
-            }
+            ) => {}
             _ => return None,
-        };
-        self.build().inst(op, &[], &[]);
+        }
         Some(())
     }
 
@@ -147,10 +139,6 @@ impl Body<'_, '_> {
             (b"invariant.start", _) => build.func.undef(Type::PTR),
             (b"objectsize", &[_, minimum, ..]) => {
                 build.int(*results.first()?, build.func.as_const(minimum)? as i128 - 1)
-            }
-            (b"nvvm.read.ptx.sreg.warpsize", []) => build.int(Type::I32, 32),
-            (_, []) if let Some(register) = name.strip_prefix(b"nvvm.read.ptx.sreg.") => {
-                build.special(Special::from_keyword(str::from_utf8(register).ok()?)?)
             }
             // The table has been widened to whole addresses.
             (b"load.relative", &[table, offset])
@@ -305,7 +293,7 @@ fn float(build: &mut Builder, name: &str, args: &[Value], result: Type) -> Optio
         ("fptoui.sat", &[x]) if result.is_int() => build.cast(CastOp::FpToUi, x, result),
         ("fptosi.sat", &[x]) if result.is_int() => build.cast(CastOp::FpToSi, x, result),
         ("fabs", &[x]) => build.unary(UnaryOp::FAbs, x),
-        ("sqrt" | "nvvm.sqrt.f" | "nvvm.sqrt.rn.f" | "nvvm.sqrt.rn.d", &[x]) => build.unary(UnaryOp::Sqrt, x),
+        ("sqrt", &[x]) => build.unary(UnaryOp::Sqrt, x),
         ("floor", &[x]) => build.unary(UnaryOp::Floor, x),
         ("ceil", &[x]) => build.unary(UnaryOp::Ceil, x),
         ("trunc", &[x]) => build.unary(UnaryOp::FTrunc, x),
@@ -327,7 +315,7 @@ fn float(build: &mut Builder, name: &str, args: &[Value], result: Type) -> Optio
             build.select(has_nan, nan, chosen)
         }
         ("copysign", &[x, y]) => build.binary(BinaryOp::CopySign, x, y),
-        ("fma" | "fmuladd" | "nvvm.fma.rn.f" | "nvvm.fma.rn.d", &[_, _, _]) => build.value(Op::Fma, args, ty),
+        ("fma" | "fmuladd", &[_, _, _]) => build.value(Op::Fma, args, ty),
         _ => return None,
     })
 }

@@ -264,6 +264,10 @@ impl Body<'_, '_> {
             b"min" => AtomicOp::SMin,
             b"umax" => AtomicOp::UMax,
             b"umin" => AtomicOp::UMin,
+            b"fmin" => AtomicOp::FMin,
+            b"fmax" => AtomicOp::FMax,
+            b"uinc_wrap" => AtomicOp::Inc,
+            b"udec_wrap" => AtomicOp::Dec,
             b"fadd" | b"fsub" => AtomicOp::FAdd,
             _ => return Err(self.start.unsupported(format!("`atomicrmw {}`", name.escape_ascii()))),
         };
@@ -272,7 +276,7 @@ impl Body<'_, '_> {
         let (ty, values) = self.typed_operand()?;
         let (atomicity, tail) = (self.atomicity()?, self.tail()?);
         let scalar = self.atomic_type(ty, tail.align)?;
-        if op != AtomicOp::Swap && !(if op == AtomicOp::FAdd { scalar.is_float() } else { scalar.is_int() }) {
+        if op != AtomicOp::Swap && !(if op.is_float() { scalar.is_float() } else { scalar.is_int() }) {
             return Err(self.start.error(format!("this update does not take `{}`", self.types().name(ty))));
         }
         let value = if name == b"fsub" { self.build().unary(UnaryOp::FNeg, values[0]) } else { values[0] };

@@ -5,10 +5,13 @@
 //! debug assertions in `core`, with all that they call.
 
 mod arithmetic;
+mod asm;
 mod call;
 mod control;
+mod device;
 mod intrinsic;
 mod memory;
+mod nvvm;
 mod panic;
 mod slots;
 mod vector;
@@ -53,6 +56,8 @@ impl Local {
 struct Tail {
     align: Option<Align>,
     is_non_null: bool,
+    /// The number of the `!llvm.loop` node.
+    loop_node: Option<u64>,
 }
 
 /// What an instruction does to its block.
@@ -331,6 +336,7 @@ impl<'r, 'a> Body<'r, 'a> {
                 b'0'..=b'9' if key == b"dbg" => {
                     self.loc = self.reader.debug_loc(self.cursor.unit, self.cursor.number()?)
                 }
+                b'0'..=b'9' if key == b"llvm.loop" => tail.loop_node = Some(self.cursor.number()?),
                 b'0'..=b'9' => _ = self.cursor.word(),
                 _ => {
                     self.cursor.word();

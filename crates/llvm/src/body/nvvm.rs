@@ -65,15 +65,23 @@ impl Body<'_, '_> {
         let is_first_barrier = args.first().is_some_and(|&id| self.func.as_const(id) == Some(0));
         let fence = |scope| Op::Fence(Atomicity { order: MemoryOrder::SeqCst, scope });
         let op = match parts[..] {
-            ["read", "ptx", "sreg", "warpsize"] => return Some(Values::from_slice(&[self.func.constant(WORD, 32)])),
+            ["read", "ptx", "sreg", "warpsize"] => {
+                return Some(Values::from_slice(&[self.func.constant(WORD, 32)]));
+            }
             ["barrier0"] => Op::Barrier,
-            ["barrier", "cta", "sync", "all"] if is_first_barrier => return self.checked(Op::Barrier, &args[1..], results),
+            ["barrier", "cta", "sync", "all"] if is_first_barrier => {
+                return self.checked(Op::Barrier, &args[1..], results);
+            }
             ["barrier0", vote] => return self.barrier_vote(vote, args, results),
-            ["barrier", "cta", "red", vote, "all"] if is_first_barrier => return self.barrier_vote(vote, &args[1..], results),
+            ["barrier", "cta", "red", vote, "all"] if is_first_barrier => {
+                return self.barrier_vote(vote, &args[1..], results);
+            }
             ["membar", "cta"] => fence(Scope::Block),
             ["membar", "gl"] => fence(Scope::Device),
             ["membar", "sys"] => fence(Scope::System),
-            ["shfl" | "vote" | "match" | "redux" | "bar" | "activemask", ..] => return self.warp_intrinsic(&parts, args, results),
+            ["shfl" | "vote" | "match" | "redux" | "bar" | "activemask", ..] => {
+                return self.warp_intrinsic(&parts, args, results);
+            }
             ["atomic", ref rest @ ..] => scoped_atomic(rest)?,
             ["ldg" | "ldu", "global", _] => return self.read_only_load(args, results),
             ["mulhi", "i" | "ll" | "s"] => Op::Binary(BinaryOp::SMulHigh),
@@ -81,15 +89,23 @@ impl Body<'_, '_> {
             ["bitcast", _] => Op::Cast(CastOp::Bitcast),
             ["fmin", "f" | "d"] => Op::Binary(BinaryOp::FMin),
             ["fmax", "f" | "d"] => Op::Binary(BinaryOp::FMax),
-            ["fabs"] | ["fabs" | "floor" | "ceil" | "sqrt", "f" | "d"] => Op::Unary(UnaryOp::from_keyword(parts[0])?),
+            ["fabs"] | ["fabs" | "floor" | "ceil" | "sqrt", "f" | "d"] => {
+                Op::Unary(UnaryOp::from_keyword(parts[0])?)
+            }
             ["trunc", "f" | "d"] => Op::Unary(UnaryOp::FTrunc),
             ["round", "f" | "d"] => Op::Unary(UnaryOp::RoundEven),
             ["fma", "rn", "f" | "d"] => Op::Fma,
             _ => {
                 let types: Vec<Type> = args.iter().map(|&arg| self.func.ty(arg)).collect();
                 let (effect, text) = match LINES.iter().find(|line| line.0 == name) {
-                    Some(&(_, text, effect, gives, takes)) => (gives == results && takes == types).then(|| (effect, text.into()))?,
-                    None => (AsmEffect::Pure, float_arithmetic(&parts, &types, results).or_else(|| conversion(&parts, &types, results))?),
+                    Some(&(_, text, effect, gives, takes)) => {
+                        (gives == results && takes == types).then(|| (effect, text.into()))?
+                    }
+                    None => (
+                        AsmEffect::Pure,
+                        float_arithmetic(&parts, &types, results)
+                            .or_else(|| conversion(&parts, &types, results))?,
+                    ),
                 };
                 return self.ptx(effect, &text, args, results).ok();
             }
@@ -159,7 +175,8 @@ impl Body<'_, '_> {
 
     fn read_only_load(&mut self, args: &[Value], results: &[Type]) -> Option<Values> {
         let &[pointer, align] = args else { return None };
-        let align = Align::new(self.func.as_const(align)? as u64).filter(|_| self.func.ty(pointer).is_ptr())?;
+        let align =
+            Align::new(self.func.as_const(align)? as u64).filter(|_| self.func.ty(pointer).is_ptr())?;
         let mut build = self.build();
         let lanes = results.iter().zip(0..).map(|(&ty, lane)| {
             let offset = lane * u64::from(ty.bytes());
@@ -197,9 +214,13 @@ fn float_arithmetic(parts: &[&str], args: &[Type], results: &[Type]) -> Option<S
     let exists = match (*name, *mode, flush) {
         (_, _, [_, _, ..]) => false,
         (_, _, [word]) if *word != "ftz" => false,
-        ("add" | "mul" | "div" | "fma" | "sqrt" | "rcp", "rn" | "rz" | "rm" | "rp", _) => ty == Type::F32 || flush.is_empty(),
+        ("add" | "mul" | "div" | "fma" | "sqrt" | "rcp", "rn" | "rz" | "rm" | "rp", _) => {
+            ty == Type::F32 || flush.is_empty()
+        }
         ("rsqrt", "approx", _) | ("rcp", "approx", [_]) => true,
-        ("sin" | "cos" | "ex2" | "lg2" | "sqrt" | "rcp" | "div", "approx", _) | ("div", "full", _) => ty == Type::F32,
+        ("sin" | "cos" | "ex2" | "lg2" | "sqrt" | "rcp" | "div", "approx", _) | ("div", "full", _) => {
+            ty == Type::F32
+        }
         _ => false,
     };
     let (count, operands) = match *name {

@@ -7,7 +7,7 @@ use super::{Body, Flow};
 use crate::error::Result;
 use crate::linker::demangle;
 use crate::types::TypeId;
-use warpsmith_ir::{BinaryOp, CastOp, Def, FloatCond, Type, UnaryOp, Value, Values};
+use warpsmith_ir::{AsmEffect, BinaryOp, CastOp, Def, FloatCond, Type, UnaryOp, Value, Values};
 
 /// An intrinsic of our own, which is false.
 const HAS_FEATURE: &[u8] = b"x86.has.feature";
@@ -40,7 +40,10 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn inline_assembly(&mut self, ty: TypeId) -> Result<Flow> {
-        while !self.cursor.word().is_empty() {}
+        let mut effect = AsmEffect::Ordered;
+        while let word @ [_, ..] = self.cursor.word() {
+            effect = if word == b"sideeffect" { AsmEffect::Memory } else { effect };
+        }
         let template = self.cursor.string()?;
         self.cursor.expect(b',')?;
         let constraints = self.cursor.string()?;
@@ -58,6 +61,10 @@ impl Body<'_, '_> {
             }
             (["cpuid"] | ["mov" | "movq", "cpuid", "xchg" | "xchgq"], ..) => {
                 results.iter().map(|&result| self.func.constant(result, 0)).collect()
+            }
+            _ if self.reader.may_target_gpu(self.cursor.unit) && !constraints.ends_with(b"~{flags}") => {
+                let constraints = crate::cursor::to_text(constraints);
+                self.constrained_ptx(effect, [&lines, &constraints], &args, &results)?
             }
             _ => return Err(self.start.unsupported("inline assembly")),
         };

@@ -10,7 +10,7 @@ pub(crate) use hoist::hoist_invariants;
 pub(crate) use rotate::rotate_loops;
 pub(crate) use unroll::{unroll_fully, unroll_partly};
 use warpsmith_ir::analysis::Loop;
-use warpsmith_ir::{Block, Edge, EdgeId, Function, Terminator};
+use warpsmith_ir::{Block, Edge, EdgeId, Function, Op, Terminator};
 
 use crate::copy::block_like;
 use crate::flow::Flow;
@@ -72,6 +72,15 @@ impl Shape {
             back_edge,
         })
     }
+}
+
+/// How often the source wishes a loop to be unrolled, as [`Op::Unroll`] counts.
+fn unroll_wish(func: &Function, flow: &Flow, this: Loop) -> Option<u32> {
+    let own = flow.loops().blocks(this).iter().filter(|&&block| flow.loops().innermost(block) == Some(this));
+    own.flat_map(|&block| func.insts(block)).find_map(|&inst| match func.op(inst) {
+        Op::Unroll(count) => Some(count),
+        _ => None,
+    })
 }
 
 fn is_panic(func: &Function, block: Block) -> bool {

@@ -28,6 +28,8 @@ pub(crate) fn rotate_loops(func: &mut Function, flow: &Flow) -> Changed {
             && !leaves(shape.back_edge.from)
             && block_size(func, shape.header) <= MAX_HEADER
             && !is_convergent(func, shape.header)
+            // A copy of a wish would be taken for that of the loop around.
+            && !func.insts(shape.header).iter().any(|&inst| matches!(func.op(inst), warpsmith_ir::Op::Unroll(_)))
     };
     let chosen: Vec<Shape> =
         loops.loops().filter_map(|this| Shape::of(func, flow, this)).filter(is_worth).collect();

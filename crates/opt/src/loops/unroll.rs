@@ -2,11 +2,11 @@
 //! iterations at a time.
 
 use smallvec::SmallVec;
-use warpsmith_ir::{Block, Edge, EdgeId, EntityRef, Function, Module, Terminator, Values};
+use warpsmith_ir::{Block, Edge, EdgeId, EntityRef, Function, Module, Op, Terminator, Values};
 
-use super::Shape;
 use super::plan::{Budget, Planner};
 use super::wanted::{Gain, gains};
+use super::{Shape, unroll_wish};
 use crate::copy::{Copier, block_like, block_size, is_convergent, isolate_regions, repair_ssa};
 use crate::facts::Inductions;
 use crate::flow::Flow;
@@ -18,6 +18,9 @@ const ANY_LOOP: Budget = Budget { visits: 17, size: 256, ends_by_panic: false };
 
 /// For a loop whose counter indexes a slot that could then live in registers. The 64 rounds of SHA-256 fit.
 const WANTED_LOOP: Budget = Budget { visits: 130, size: 4096, ends_by_panic: true };
+
+/// For a loop that the source asks to have unrolled.
+const ASKED_LOOP: Budget = Budget { visits: 4097, size: MAX_FUNCTION, ends_by_panic: false };
 
 /// No function is unrolled beyond this many instructions, unless it had them to begin with.
 const MAX_FUNCTION: usize = 24_000;
@@ -44,6 +47,13 @@ pub(crate) fn unroll_fully(func: &mut Function, module: &Module, flow: &Flow) ->
             Gain::FewerSelects => Budget { visits: 49, size: 2 * ANY_LOOP.size, ..ANY_LOOP },
             Gain::FreesSlot => WANTED_LOOP,
         };
+        let budget = match unroll_wish(func, flow, this) {
+            None => budget,
+            Some(0) => Budget { ends_by_panic: budget.ends_by_panic, ..ASKED_LOOP },
+            Some(count) => {
+                Budget { visits: ASKED_LOOP.visits.min((count as usize).saturating_add(1)), ..ASKED_LOOP }
+            }
+        };
         let budget = Budget { size: budget.size.min(room.max(16)), ..budget };
         if !must_wait[this.index()]
             && let Some(shape) = Shape::of(func, flow, this)
@@ -59,6 +69,7 @@ pub(crate) fn unroll_fully(func: &mut Function, module: &Module, flow: &Flow) ->
         }
     }
     rewrite(func, flow, &chosen, |unroller, func, shape, &visits| {
+        grant_wishes(func, flow, shape, None);
         let mut entries = vec![EdgeId { from: shape.preheader, index: 0 }];
         for _ in 0..visits {
             entries = unroller.copy_iteration(func, shape, entries, None);
@@ -66,6 +77,17 @@ pub(crate) fn unroll_fully(func: &mut Function, module: &Module, flow: &Flow) ->
         let never = func.create_block();
         entries.into_iter().for_each(|edge| *func.edge_mut(edge) = never.into());
     })
+}
+
+/// Removes the loop's wishes before it is copied, or makes them `rest`.
+fn grant_wishes(func: &mut Function, flow: &Flow, shape: Shape, rest: Option<Op>) {
+    let loops = flow.loops();
+    for &block in loops.blocks(shape.this).iter().filter(|&&block| loops.innermost(block) == Some(shape.this))
+    {
+        func.retain_insts(block, |func, inst| {
+            !matches!(func.op(inst), Op::Unroll(_)) || rest.map(|rest| func.set_op(inst, rest)).is_some()
+        });
+    }
 }
 
 /// Threads that wait at one barrier in different iterations would wait at different copies of it. They cannot be in
@@ -85,21 +107,31 @@ pub(crate) fn unroll_partly(func: &mut Function, flow: &Flow) -> Changed {
         let is_plain = |&block: &Block| {
             (block == shape.header || !flow.heads_cycle(block)) && !is_convergent(func, block)
         };
-        blocks.iter().all(is_plain).then_some(())?;
+        let wish = unroll_wish(func, flow, shape.this).filter(|&count| count > 0).map(|count| count as usize);
+        let is_innermost = blocks.iter().all(|&block| block == shape.header || !flow.heads_cycle(block));
+        (blocks.iter().all(is_plain)
+            || wish.is_some() && is_innermost && keeps_convergence(func, flow, shape))
+        .then_some(())?;
         let size: usize = blocks.iter().map(|&block| block_size(func, block) + 1).sum();
+        wish.is_none_or(|count| count > 1 && count.saturating_mul(size) <= WANTED_LOOP.size).then_some(())?;
+        let with_every_test = wish.map(|factor| (shape, (factor, 0, None)));
         let inductions = Inductions::new(func, flow, shape.header);
-        let (passes, test) = inductions.exact_passes(func, &func.edges(shape.preheader)[0].args)?;
+        let Some((passes, test)) = inductions.exact_passes(func, &func.edges(shape.preheader)[0].args) else {
+            return with_every_test;
+        };
         // The test stays where it is, in the first copy or the last, so that rotation finds it there.
         let is_at_end =
             test.from == shape.back_edge.from && test.from != shape.header || test == shape.back_edge;
         let iterations = usize::try_from(passes).ok()?.checked_add(usize::from(is_at_end))?;
-        let factor = (2..=MAX_FACTOR)
-            .rev()
-            .find(|factor| factor * size <= MAX_BODY && iterations.is_multiple_of(*factor))?;
-        Some((shape, (factor, if is_at_end { factor - 1 } else { 0 }, test)))
+        let mut factors = wish.map_or(2..=MAX_FACTOR.min(MAX_BODY / size), |count| count..=count).rev();
+        let Some(factor) = factors.find(|&factor| iterations.is_multiple_of(factor)) else {
+            return with_every_test;
+        };
+        Some((shape, (factor, if is_at_end { factor - 1 } else { 0 }, Some(test))))
     };
     let chosen: Vec<_> = loops.loops().filter_map(|this| choose(Shape::of(func, flow, this)?)).collect();
     rewrite(func, flow, &chosen, |unroller, func, shape, &(factor, testing_copy, test)| {
+        grant_wishes(func, flow, shape, Some(Op::Unroll(1)));
         let (header, params) = block_like(func, shape.header);
         func.set_terminator(
             header,
@@ -109,7 +141,7 @@ pub(crate) fn unroll_partly(func: &mut Function, flow: &Flow) -> Changed {
         func.terminator_mut(shape.preheader).edges_mut()[0].target = header;
         let mut entries = vec![EdgeId { from: header, index: 0 }];
         for copy in 0..factor {
-            entries = unroller.copy_iteration(func, shape, entries, (copy != testing_copy).then_some(test));
+            entries = unroller.copy_iteration(func, shape, entries, test.filter(|_| copy != testing_copy));
         }
         entries.into_iter().for_each(|edge| func.edge_mut(edge).target = header);
     })

@@ -19,9 +19,16 @@ impl Lowering<'_> {
 
     /// A template whose operands are all registers of their types' sizes. The machine has none of 16 bits, so those
     /// are declared in a scope around the text.
-    pub(super) fn typed_template(&mut self, text: &str, must_stay: bool, inputs: &[(Type, Node)], results: &[Type]) -> Nodes {
+    pub(super) fn typed_template(
+        &mut self,
+        text: &str,
+        must_stay: bool,
+        inputs: &[(Type, Node)],
+        results: &[Type],
+    ) -> Nodes {
         let types: Vec<Type> = results.iter().copied().chain(inputs.iter().map(|input| input.0)).collect();
-        let halves = || (0..).zip(&types).filter(|(_, ty)| **ty == Type::I16).map(|(index, _): (u32, _)| index);
+        let halves =
+            || (0..).zip(&types).filter(|(_, ty)| **ty == Type::I16).map(|(index, _): (u32, _)| index);
         let (has_halves, first_input) = (halves().next().is_some(), results.len() as u32);
         let mut whole = String::from(if has_halves { "{ " } else { "" });
         halves().for_each(|index| put!(whole, ".reg .b16 %half", index, "; "));

@@ -91,7 +91,8 @@ impl Lowering<'_> {
             Action::Update(op @ (AtomicOp::Inc | AtomicOp::Dec), limit) => {
                 // Below zero lies the greatest number, which no limit exceeds.
                 let next = self.b.add_const(old, if op == AtomicOp::Inc { 1 } else { u64::MAX });
-                let (tested, restart) = if op == AtomicOp::Inc { (old, self.b.like(old, 0)) } else { (next, limit) };
+                let (tested, restart) =
+                    if op == AtomicOp::Inc { (old, self.b.like(old, 0)) } else { (next, limit) };
                 let wraps = self.compare(IntCond::Uge, Val::One(tested), Val::One(limit), ty.bits());
                 self.b.select(wraps, restart, next)
             }

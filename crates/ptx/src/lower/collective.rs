@@ -79,7 +79,8 @@ impl Lowering<'_> {
         let yes = self.b.materialise(yes);
         let members = self.b.template(BALLOT, true, &[mask, yes], &[Class::B32])[0];
         let is_full = self.b.compare_const(IntCond::Eq, members, u32::MAX.into());
-        let (full, partial, join) = (self.b.create_block([]), self.b.create_block([]), self.b.create_block([Class::B32]));
+        let (full, partial, join) =
+            (self.b.create_block([]), self.b.create_block([]), self.b.create_block([Class::B32]));
         self.branch(is_full, full.into(), partial.into());
         for label in [full, partial] {
             self.b.begin_side(label);
@@ -108,7 +109,8 @@ impl Lowering<'_> {
 
     /// The members among the `size` lanes that are paired with this lane's group of that size.
     fn neighbouring_members(&mut self, members: Node, size: u32) -> Node {
-        let (lane, distance, group) = (self.special(Special::Lane), self.b.word(size), self.b.word((1 << size) - 1));
+        let (lane, distance, group) =
+            (self.special(Special::Lane), self.b.word(size), self.b.word((1 << size) - 1));
         let partner = self.b.xor(lane, distance);
         let first = self.b.and_const(partner, (32 - size).into());
         let group = self.b.shl(group, first);

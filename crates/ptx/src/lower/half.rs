@@ -9,13 +9,16 @@ use crate::machine::{Class, Node, Nodes, Op, Sign, Test};
 
 impl Lowering<'_> {
     pub(super) fn half(&mut self, format: HalfFormat, op: HalfOp, args: &[Value]) -> Node {
-        let (ty, nodes): (_, Nodes) = (self.func.ty(args[0]), args.iter().map(|&arg| self.node(arg)).collect());
+        let (ty, nodes): (_, Nodes) =
+            (self.func.ty(args[0]), args.iter().map(|&arg| self.node(arg)).collect());
         let capability = self.context.options.arch.capability();
         let is_native = format == HalfFormat::F16 || capability >= 90;
         match op {
             HalfOp::Widen if format == HalfFormat::BF16 => self.b.shl_by(nodes[0], 16),
             HalfOp::Widen => self.instruction("cvt.f32.f16", ty, &nodes, Type::F32),
-            HalfOp::Narrow if is_native => self.instruction(&format!("cvt.rn.{format}.{ty}"), ty, &nodes, Type::I16),
+            HalfOp::Narrow if is_native => {
+                self.instruction(&format!("cvt.rn.{format}.{ty}"), ty, &nodes, Type::I16)
+            }
             HalfOp::Narrow if ty == Type::F32 => self.narrow_to_bf16(nodes[0]),
             HalfOp::Narrow => {
                 let single = self.rounded_to_odd("cvt", ".f32.f64", ty, &nodes);
@@ -23,7 +26,8 @@ impl Lowering<'_> {
             }
             _ if is_native => self.half_arithmetic(format, op, ty, &nodes),
             _ if capability >= 80 => {
-                let [one, minus_one, minus_zero] = [0x3f80, 0xbf80, 0x8000].map(|bits| self.b.word(bits * 0x1_0001));
+                let [one, minus_one, minus_zero] =
+                    [0x3f80, 0xbf80, 0x8000].map(|bits| self.b.word(bits * 0x1_0001));
                 let operands = match op {
                     HalfOp::Add => [nodes[0], one, nodes[1]],
                     HalfOp::Sub => [nodes[1], minus_one, nodes[0]],
@@ -69,8 +73,8 @@ impl Lowering<'_> {
 
     /// Of the two `f32` around an inexact result, the odd one, which rounds to fewer bits as the result itself does.
     fn rounded_to_odd(&mut self, operation: &str, types: &str, ty: Type, nodes: &[Node]) -> Node {
-        let [down, up] =
-            [".rm", ".rp"].map(|mode| self.instruction(&[operation, mode, types].concat(), ty, nodes, Type::F32));
+        let [down, up] = [".rm", ".rp"]
+            .map(|mode| self.instruction(&[operation, mode, types].concat(), ty, nodes, Type::F32));
         let last_bit = self.b.and_const(down, 1);
         let is_odd = self.b.compare_const(IntCond::Ne, last_bit, 0);
         // Where terms cancel, it is rounding up that gives the zero the sign of rounding to nearest.

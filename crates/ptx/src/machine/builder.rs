@@ -48,7 +48,13 @@ impl<'a> Builder<'a> {
             self.code.push(Op::Param, class, &[], label, Loc::NONE);
         }
         let params = first..self.code.nodes.len() as u32;
-        self.code.blocks.push(Block { params, body: 0..0, end: End::Trap, end_loc: Loc::NONE, stays_rolled: false });
+        self.code.blocks.push(Block {
+            params,
+            body: 0..0,
+            end: End::Trap,
+            end_loc: Loc::NONE,
+            stays_rolled: false,
+        });
         label
     }
 
@@ -155,7 +161,13 @@ impl<'a> Builder<'a> {
     }
 
     /// PTX text that names its outputs, and then its inputs, as `$0`, `$1` and so on.
-    pub(crate) fn template(&mut self, text: impl Into<String>, must_stay: bool, inputs: &[Node], outputs: &[Class]) -> Nodes {
+    pub(crate) fn template(
+        &mut self,
+        text: impl Into<String>,
+        must_stay: bool,
+        inputs: &[Node],
+        outputs: &[Class],
+    ) -> Nodes {
         let index = self.code.templates.len() as u32;
         self.code.templates.push(text.into());
         self.emit_with_outputs(Op::Template { index, must_stay }, inputs, outputs)

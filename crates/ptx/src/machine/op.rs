@@ -90,7 +90,10 @@ pub(crate) enum Op {
     Atomic(Atom, Space, Atomicity),
     Fence(Atomicity),
     /// The text with this index in `Code::templates`, which has outputs. If `must_stay`, it may do anything.
-    Template { index: u32, must_stay: bool },
+    Template {
+        index: u32,
+        must_stay: bool,
+    },
     /// The call with this index in `Code::calls`.
     Call(u32),
 }

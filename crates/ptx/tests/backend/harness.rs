@@ -13,8 +13,14 @@ pub(crate) fn align(bytes: u64) -> Align {
 }
 
 pub(crate) fn compile(module: &Module) -> String {
+    compile_for("sm_75", module)
+}
+
+pub(crate) fn compile_for(arch: &str, module: &Module) -> String {
+    let mut options = Options::default();
+    options.arch = arch.parse().unwrap();
     warpsmith_ir::verify(module).unwrap_or_else(|error| panic!("{error}\n{module}"));
-    emit(module, &Options::default()).unwrap().ptx
+    emit(module, &options).unwrap().ptx
 }
 
 /// What `ptxas -v` says, or `None` if it is not installed. It must accept the text.
@@ -42,7 +48,18 @@ pub(crate) fn run_both(
     output_bytes: usize,
     what: &str,
 ) -> (String, Vec<u8>) {
-    let ptx = compile(module);
+    run_both_on("sm_75", module, threads, input, output_bytes, what)
+}
+
+pub(crate) fn run_both_on(
+    arch: &str,
+    module: &Module,
+    threads: u32,
+    input: &[u8],
+    output_bytes: usize,
+    what: &str,
+) -> (String, Vec<u8>) {
+    let ptx = compile_for(arch, module);
     let mut actual = vec![0; output_bytes];
     let mut interpreter = Interpreter::new(module, 1 << 30).unwrap();
     let args = [input, &actual].map(|bytes| u128::from(interpreter.allocate(bytes).unwrap()));

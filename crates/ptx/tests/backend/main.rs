@@ -1,6 +1,8 @@
 //! The back end's tests. Most run the same module on the reference interpreter and, as PTX, on the simulator.
 
 mod cases;
+mod collective;
+mod halves;
 mod harness;
 mod modules;
 mod operations;
