@@ -156,7 +156,8 @@ fn compile_function(context: &Context, id: FuncId, cfg: &Cfg) -> Result<Compiled
     let mut code = lower::lower_function(context, id, cfg, &frame)?;
     let registers = passes::run(&mut code, func.header.fast_math);
     let (text, sites) = print::print_function(context, id, &code, &registers, &frame);
-    let mut compiled = Compiled { text, frame, sites, has_templates: !code.templates.is_empty(), ..Compiled::default() };
+    let mut compiled =
+        Compiled { text, frame, sites, has_templates: !code.templates.is_empty(), ..Compiled::default() };
     for node in code.order.iter().flat_map(|&label| code.body(label)) {
         match code.symbolic_base(node).map_or(code[node].op, Op::AddressOf) {
             Op::AddressOf(Address::OpaqueZero) => compiled.needs_opaque_zero = true,

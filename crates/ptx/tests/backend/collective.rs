@@ -105,9 +105,10 @@ fn votes_matches_and_reductions_take_any_mask() {
         for mask in [u32::MAX, 1, 0x8000_0001, 0xffff, 0x5555_5555, rng.u32(..)] {
             let input = input(std::iter::once(mask).chain(std::iter::repeat_with(|| rng.u32(..)).take(44)));
             let (ptx, output) = run_both_on(arch, &module, 45, &input, 45 * each, arch);
+            let group = if mask & 1 == 1 { mask } else { !mask };
             assert_eq!(
                 (words(&output)[cases.len() - 1], ptx.contains("redux")),
-                (mask.count_ones(), has_redux)
+                (group.count_ones(), has_redux)
             );
             if mask == 1 {
                 assemble(&ptx, &[]);
@@ -148,11 +149,12 @@ fn a_barrier_is_aligned_only_where_the_block_arrives_together() {
         "%v: i1 = barrier_vote any %own; branch %v, a, b; a:; bar; jump b; b:; return".into(),
         "%v: i1 = warp any i32 -1, %own; branch %v, a, b; a:; barrier; jump b; b:; return".into(),
         "%v: i1 = load %out; branch %v, a, b; a:; barrier; jump b; b:; return".into(),
-        counted("%n") + "; bar; branch %own, a, b; a:; jump b; b:; bar; branch %more, head, c; c:; return",
-        counted("%n") + "; barrier; branch %own, c, b; b:; branch %more, head, c; c:; bar; return",
+        counted("%n")
+            + "; bar; branch %own, a, b; a:; jump b; b:; bar; branch %more, head(%j), c; c:; return",
+        counted("%n") + "; barrier; branch %own, c, b; b:; branch %more, head(%j), c; c:; bar; return",
         // The counter is the same in all threads that are in the loop, but not in those that have left it.
         counted("%x")
-            + "; barrier; branch %more, head, a; a:; bar; %t: i1 = trunc %j; branch %t, b, c; b:; barrier; jump c; c:; return",
+            + "; barrier; branch %more, head(%j), a; a:; bar; %t: i1 = trunc %j; branch %t, b, c; b:; barrier; jump c; c:; return",
     ];
     for graph in graphs {
         let mut body = String::from("%own: i1 = trunc %x\n%common: i1 = trunc %n\n");

@@ -2,7 +2,6 @@
 
 mod cases;
 mod collective;
-mod halves;
 mod harness;
 mod modules;
 mod operations;

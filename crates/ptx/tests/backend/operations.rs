@@ -276,7 +276,7 @@ fn atomics_of_every_width_in_every_space() {
         let cell = b.field(base, (16 - ty.bytes()).into());
         let mut results = Vec::new();
         for (&op, &order) in
-            AtomicOp::ALL.iter().filter(|&&op| op != AtomicOp::FAdd).zip(MemoryOrder::ALL.iter().cycle())
+            AtomicOp::ALL.iter().filter(|op| !op.is_float()).zip(MemoryOrder::ALL.iter().cycle())
         {
             let operand = b.binary_const(BinaryOp::Mul, operand, 77 * results.len() as i128 + 1);
             results.push(b.value(
