@@ -91,10 +91,10 @@ fn misuse_of_the_attribute_is_a_compile_error() {
         ("", "fn k(f: fn()) {}", "cannot refer to code on the host"),
         ("", "fn k(nothing: ()) {}", "cannot be zero-sized"),
         ("", "fn k() -> u32 { 1 }", "a kernel returns nothing"),
-        ("", "fn k<T>(value: T) {}", "a kernel cannot be generic"),
+        ("", "fn k<T>(value: T) {}", "a generic kernel lists its instances"),
         ("", "struct K;", "goes on a function"),
         ("(max_threads = 2000)", "fn k() {}", "max_threads must be from 1 to 1024"),
-        ("(quick)", "fn k() {}", "takes `max_threads = N` and `fast_math`"),
+        ("(quick)", "fn k() {}", "takes `max_threads = N`, `min_blocks = N`"),
     ];
     for (options, item, message) in cases {
         let project =

@@ -1,12 +1,24 @@
-//! Finds a kernel's name and parameter types in its tokens, and refuses what a kernel cannot be.
+//! Takes a kernel's signature apart, and refuses what a kernel cannot be.
 
-use crate::Error;
-use proc_macro::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use crate::tokens::*;
+use proc_macro::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
 
 pub(crate) struct Signature {
+    pub(crate) visibility: TokenStream,
     pub(crate) name: Ident,
+    /// Without lifetimes.
+    pub(crate) generics: Vec<Generic>,
     pub(crate) parameters: Vec<Parameter>,
+    pub(crate) is_unsafe: bool,
     pub(crate) has_inline_attribute: bool,
+    /// From the keyword `fn` to the end of the body.
+    pub(crate) definition: TokenStream,
+}
+
+pub(crate) struct Generic {
+    pub(crate) name: TokenTree,
+    /// Absent if it is a type.
+    pub(crate) constant_type: Option<TokenStream>,
 }
 
 pub(crate) struct Parameter {
@@ -26,46 +38,37 @@ impl Signature {
             return Err(Error::new(token.span(), "a kernel cannot be `async`"));
         }
         let Some(TokenTree::Ident(name)) = rest.get(1).map(unwrapped) else { return Err(not_a_function()) };
-        if !name.to_string().is_ascii() {
-            return Err(Error::new(name.span(), "a kernel's name must be ASCII, as PTX names are"));
-        }
-        let [TokenTree::Group(parameters), after @ ..] = skip_lifetime_parameters(&rest[2..])? else {
+        let (generics, [TokenTree::Group(parameters), after @ ..]) = split_generics(&rest[2..]) else {
             return Err(not_a_function());
         };
         if let [arrow, _, result, ..] = after
             && is_punct(arrow, '-')
             && result.to_string() != "()"
         {
-            return Err(Error::new(
-                result.span(),
-                "a kernel returns nothing; write results through a pointer",
-            ));
+            return Err(Error::new(result.span(), "a kernel returns nothing; write results to an `Out`"));
         }
         let parameters = split_at_commas(parameters.stream(), true);
         Ok(Self {
+            visibility: stream(split_visibility(qualifiers).0),
             name,
+            generics: split_at_commas(stream(generics), true).iter().filter_map(|it| generic(it)).collect(),
             parameters: parameters.iter().map(|tokens| parameter(tokens)).collect::<Result<_, _>>()?,
+            is_unsafe: qualifiers.iter().any(|token| is_word(token, "unsafe")),
             has_inline_attribute: qualifiers.iter().any(|token| is_attribute(token, "inline")),
+            definition: stream(rest),
         })
     }
 }
 
-/// Steps over `<'a, 'b: 'a>`; a type or a constant among the generic parameters is an error.
-fn skip_lifetime_parameters(tokens: &[TokenTree]) -> Result<&[TokenTree], Error> {
-    if !tokens.first().is_some_and(|token| is_punct(token, '<')) {
-        return Ok(tokens);
-    }
-    for (index, pair) in tokens.windows(2).enumerate() {
-        if is_punct(&pair[1], '>') {
-            return Ok(&tokens[index + 2..]);
+/// `None` for a lifetime.
+fn generic(tokens: &[TokenTree]) -> Option<Generic> {
+    match skip_attributes(tokens) {
+        [keyword, name, _, ty @ ..] if is_word(keyword, "const") => {
+            Some(Generic { name: name.clone(), constant_type: Some(stream(ty)) })
         }
-        if matches!(pair[1], TokenTree::Ident(_)) && !is_punct(&pair[0], '\'') {
-            let message =
-                "a kernel cannot be generic; write one for each instance, calling a generic function";
-            return Err(Error::new(pair[1].span(), message));
-        }
+        [name @ TokenTree::Ident(_), ..] => Some(Generic { name: name.clone(), constant_type: None }),
+        _ => None,
     }
-    Ok(&[])
 }
 
 /// Takes `pattern: type` apart.
@@ -109,49 +112,4 @@ fn erase_lifetimes(ty: TokenStream) -> Result<TokenStream, Error> {
         }
     };
     ty.into_iter().map(erase).collect()
-}
-
-/// The non-empty runs between commas. In types, a comma between `<` and `>` does not count.
-pub(crate) fn split_at_commas(tokens: TokenStream, holds_types: bool) -> Vec<Vec<TokenTree>> {
-    let mut runs = Vec::new();
-    let mut run: Vec<TokenTree> = Vec::new();
-    let mut depth = 0_usize;
-    for token in tokens {
-        if holds_types && is_punct(&token, '<') {
-            depth += 1;
-        } else if is_punct(&token, '>') && !run.last().is_some_and(|last| is_punct(last, '-')) {
-            depth = depth.saturating_sub(1);
-        } else if is_punct(&token, ',') && depth == 0 {
-            runs.push(std::mem::take(&mut run));
-            continue;
-        }
-        run.push(token);
-    }
-    runs.push(run);
-    runs.retain(|run| !run.is_empty());
-    runs
-}
-
-/// Looks through the invisible group that `macro_rules!` puts around a fragment.
-fn unwrapped(token: &TokenTree) -> TokenTree {
-    match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::None => group.stream().into_iter().next(),
-        _ => None,
-    }
-    .unwrap_or_else(|| token.clone())
-}
-
-pub(crate) fn is_punct(token: &TokenTree, character: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
-}
-
-fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(ident) if ident.to_string() == word)
-}
-
-/// Whether this is the bracketed part of `#[name…]`.
-fn is_attribute(token: &TokenTree, name: &str) -> bool {
-    let TokenTree::Group(group) = token else { return false };
-    group.delimiter() == Delimiter::Bracket
-        && group.stream().into_iter().next().is_some_and(|t| is_word(&t, name))
 }

@@ -18,13 +18,37 @@ macro_rules! sources {
 }
 
 /// The crates that a kernel imports.
-const DEVICE_SOURCES: [(&str, &str); 6] = sources![
-    "macros/src/lib.rs",
-    "macros/src/signature.rs",
+const DEVICE_SOURCES: &[(&str, &str)] = &sources![
+    "device/src/abi/expand.rs",
+    "device/src/abi/launch.rs",
+    "device/src/abi/mod.rs",
+    "device/src/abi/pass.rs",
+    "device/src/assembly.rs",
+    "device/src/atomic.rs",
+    "device/src/block.rs",
+    "device/src/data.rs",
+    "device/src/fast.rs",
+    "device/src/half.rs",
+    "device/src/hint.rs",
     "device/src/lib.rs",
-    "device/src/abi.rs",
+    "device/src/out/grid.rs",
+    "device/src/out/mod.rs",
+    "device/src/out/rows.rs",
+    "device/src/out/tiles.rs",
     "device/src/place.rs",
-    "device/src/thread.rs"
+    "device/src/print.rs",
+    "device/src/shared.rs",
+    "device/src/statics.rs",
+    "device/src/thread.rs",
+    "device/src/vector.rs",
+    "device/src/warp.rs",
+    "macros/src/derive.rs",
+    "macros/src/global.rs",
+    "macros/src/kernel.rs",
+    "macros/src/lib.rs",
+    "macros/src/print.rs",
+    "macros/src/signature.rs",
+    "macros/src/tokens.rs"
 ];
 
 /// The first line of a cached result; the IR follows it.
