@@ -90,7 +90,8 @@ fn unit_source(unit: usize) -> Source<'static> {
 /// The export that defines an import, and its unit. Mangled names differ between releases, so paths are compared.
 fn routine_for(import: &str) -> Option<(&'static str, usize)> {
     let by_path = || {
-        let path = format!("{:#}", rustc_demangle::demangle(import));
+        // CUDA's libdevice has C's maths under this prefix.
+        let path = format!("{:#}", rustc_demangle::demangle(import.strip_prefix("__nv_").unwrap_or(import)));
         let fits = import.contains(env!("WARPSMITH_CORE_ID"))
             || !PRIVATE_LAYOUTS.iter().any(|name| path.contains(name));
         find_export(&format!("{PREFIX}{path}")).filter(|_| fits)

@@ -462,12 +462,16 @@ impl Flags {
     /// `load`: the pointer loaded is not null.
     pub const NON_NULL: Self = Self(16);
 
-    pub(crate) const KEYWORDS: [(Self, &str); 5] = [
+    /// `load`: nothing writes these bytes during the launch.
+    pub const INVARIANT: Self = Self(32);
+
+    pub(crate) const KEYWORDS: [(Self, &str); 6] = [
         (Self::IN_BOUNDS, "inbounds"),
         (Self::NO_UNSIGNED_WRAP, "nuw"),
         (Self::NO_SIGNED_WRAP, "nsw"),
         (Self::EXACT, "exact"),
         (Self::NON_NULL, "nonnull"),
+        (Self::INVARIANT, "invariant"),
     ];
 
     /// Are all of `other`'s promises made here?

@@ -3,9 +3,9 @@
 use crate::cursor::{Cursor, parse_decimal, unescape};
 use crate::error::Result;
 use crate::linker::Reader;
-use crate::types::{Kind, MAX_NESTING, TypeId};
+use crate::types::{Kind, MAX_NESTING, TypeId, window_between};
 use smallvec::SmallVec;
-use warpsmith_ir::{GlobalData, Relocation, Symbol, Type};
+use warpsmith_ir::{GlobalData, Relocation, Space, Symbol, Type};
 
 /// No global's initial value may reach further than this, trailing zeros aside.
 const MAX_INITIALISER_BYTES: u64 = 1 << 30;
@@ -17,6 +17,8 @@ pub(crate) enum Scalar {
     Bits(u128),
     /// A generic address, as a pointer or as an `i64`.
     Address(Symbol, i64),
+    /// An address as an integer that counts from the start of its state space.
+    InWindow(Space, Symbol, i64),
     /// An address less that of a table: an entry of one of LLVM's relative lookup tables.
     Relative(Symbol, i64),
 }
@@ -257,6 +259,9 @@ impl<'a> Reader<'a> {
             _ if ty.is_float() && word != b"bitcast" => {
                 return parse_float(cursor, ty).map(Scalar::Bits).ok_or_else(mismatch);
             }
+            [b'0', b'x', b'H' | b'R', hex @ ..] if ty == Type::I16 => Scalar::Bits(
+                u16::from_str_radix(&String::from_utf8_lossy(hex), 16).map_err(|_| mismatch())?.into(),
+            ),
             [b'0'..=b'9' | b'-', ..] if ty.is_int() => {
                 Scalar::Bits(parse_integer(word).ok_or_else(mismatch)? & ty.mask())
             }
@@ -300,7 +305,10 @@ impl<'a> Reader<'a> {
         if pointee.is_some() {
             cursor.expect(b',')?;
         }
-        let (from, left) = self.parse_typed_scalar(cursor, depth)?;
+        let start = *cursor;
+        let from = self.parse_scalar_type(cursor)?;
+        let window = window_between(&start, cursor);
+        let left = self.parse_scalar(cursor, from, depth)?;
         let result = if let Some(pointee) = pointee {
             match (left, self.parse_constant_indices(cursor, pointee, depth)?) {
                 _ if from != ty || !ty.is_ptr() => {
@@ -316,7 +324,11 @@ impl<'a> Reader<'a> {
             }
             match (operation, left) {
                 (b"sext", Bits(bits)) => Bits(from.signed(bits) as u128),
-
+                (_, Address(symbol, addend)) if let (Some(space), true) = (window, ty.is_int()) => {
+                    Scalar::InWindow(space, symbol, addend)
+                }
+                (b"trunc", Scalar::InWindow(..)) => left,
+                (_, Scalar::InWindow(..)) => return Err(unsupported()),
                 (_, Address(..)) if ty.is_ptr() || ty == Type::I64 => left,
                 (_, Address(..)) => return Err(unsupported()),
                 _ => left,

@@ -8,7 +8,7 @@ use crate::linker::Reader;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
-use warpsmith_ir::{Align, Type};
+use warpsmith_ir::{Align, HalfFormat, Type};
 
 /// How deeply types and constants may nest, which bounds the reader's recursion.
 pub(crate) const MAX_NESTING: usize = 200;
@@ -29,7 +29,10 @@ impl TypeId {
     pub(crate) const F64: Self = Self(130);
     /// Every pointer is a generic one, as the back end infers address spaces.
     pub(crate) const PTR: Self = Self(131);
-    const FIRST_COMPOSITE: u32 = Self::PTR.0 + 1;
+    /// These two are held as `i16`.
+    const HALF: Self = Self(132);
+    const BFLOAT: Self = Self(133);
+    const FIRST_COMPOSITE: u32 = Self::BFLOAT.0 + 1;
 
     #[inline]
     pub(crate) fn scalar(self) -> Option<Type> {
@@ -38,6 +41,7 @@ impl TypeId {
             129 => Some(Type::F32),
             130 => Some(Type::F64),
             131 => Some(Type::PTR),
+            132 | 133 => Some(Type::I16),
             _ => None,
         }
     }
@@ -202,6 +206,16 @@ impl Types {
         })
     }
 
+    /// The format of a 16-bit float, or of the lanes of a vector of them.
+    #[inline]
+    pub(crate) fn half_format(&self, ty: TypeId) -> Option<HalfFormat> {
+        match if let Kind::Vector(lane, _) = self.layout(ty).kind { lane } else { ty } {
+            TypeId::HALF => Some(HalfFormat::F16),
+            TypeId::BFLOAT => Some(HalfFormat::BF16),
+            _ => None,
+        }
+    }
+
     /// The type with as many lanes as `shape`, each a `lane`.
     #[inline]
     pub(crate) fn with_lane(&mut self, shape: TypeId, lane: TypeId) -> TypeId {
@@ -256,6 +270,8 @@ impl Types {
     pub(crate) fn name(&self, ty: TypeId) -> String {
         let inner = |ty| if self.layout(ty).depth == 0 { self.name(ty) } else { "…".to_owned() };
         match &self.layout(ty).kind {
+            _ if ty == TypeId::HALF => "half".to_owned(),
+            _ if ty == TypeId::BFLOAT => "bfloat".to_owned(),
             Kind::Void => "void".to_owned(),
             Kind::Scalar(Type::F32) => "float".to_owned(),
             Kind::Scalar(Type::F64) => "double".to_owned(),
@@ -274,7 +290,6 @@ impl Types {
 /// The size of a built-in type that we cannot compute with: `None` if it is not one, `Some(None)` if it has none.
 fn foreign_size(word: &[u8]) -> Option<Option<u64>> {
     match word {
-        b"half" | b"bfloat" => Some(Some(2)),
         b"x86_mmx" => Some(Some(8)),
         b"fp128" | b"x86_fp80" | b"ppc_fp128" => Some(Some(16)),
         b"label" | b"metadata" | b"token" | b"opaque" | b"x86_amx" => Some(None),
@@ -287,7 +302,7 @@ fn foreign_size(word: &[u8]) -> Option<Option<u64>> {
 
 #[inline]
 pub(crate) fn is_type_word(word: &[u8]) -> bool {
-    matches!(word, [b'i', b'0'..=b'9', ..] | b"ptr" | b"void" | b"float" | b"double")
+    matches!(word, [b'i', b'0'..=b'9', ..] | b"ptr" | b"void" | b"float" | b"double" | b"half" | b"bfloat")
         || foreign_size(word).is_some()
 }
 
@@ -300,6 +315,20 @@ pub(crate) fn address_space(cursor: &mut Cursor) -> Result<u64> {
     cursor.expect(b'(')?;
     let number = cursor.number()?;
     cursor.expect(b')').map(|()| number)
+}
+
+/// If the type that is written between two cursors is a pointer into a window, whose addresses as integers are not
+/// generic ones, that window.
+pub(crate) fn window_between(start: &Cursor, end: &Cursor) -> Option<warpsmith_ir::Space> {
+    use warpsmith_ir::Space;
+    let text = start.text[start.position..end.position].trim_ascii_end();
+    let (_, number) = text.strip_suffix(b"*").unwrap_or(text).strip_suffix(b")")?.split_last_chunk::<11>()?;
+    match number {
+        b"addrspace(3" => Some(Space::Shared),
+        b"addrspace(4" => Some(Space::Const),
+        b"addrspace(5" => Some(Space::Local),
+        _ => None,
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -346,6 +375,8 @@ impl<'a> Reader<'a> {
                 b"void" => TypeId::VOID,
                 b"float" => TypeId::F32,
                 b"double" => TypeId::F64,
+                b"half" => TypeId::HALF,
+                b"bfloat" => TypeId::BFLOAT,
                 [b'i', digits @ ..] if let Some(bits @ 1..=128) = parse_decimal(digits) => {
                     TypeId(bits as u32)
                 }

@@ -73,7 +73,7 @@ fn what_is_valid_but_unsupported_is_left_to_the_caller() {
     let cases = [
         ("call void asm sideeffect \"int3\", \"~{dirflag},~{flags}\"()", "inline assembly"),
         ("call void asm \"prefetch.L1 $0;\", \"m\"(ptr %p)", "inline assembly with the constraints `m`"),
-        ("%y = fadd half 0xH0000, 0xH0000", "a value of type `half`"),
+        ("%y = fadd fp128 undef, undef", "a value of type `fp128`"),
         ("%y = alloca i8, i32 %x", "an `alloca` whose size is known only at run time"),
         ("%y = call i64 @llvm.x86.rdtsc()", "the x86 intrinsic `llvm.x86.rdtsc`"),
     ];

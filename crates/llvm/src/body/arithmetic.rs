@@ -2,8 +2,10 @@
 
 use super::{Body, Flow};
 use crate::error::Result;
-use crate::types::TypeId;
-use warpsmith_ir::{BinaryOp, CastOp, Def, Flags, FloatCond, IntCond, Op, Type, UnaryOp, Value, Values};
+use crate::types::{TypeId, window_between};
+use warpsmith_ir::{
+    BinaryOp, CastOp, Def, Flags, FloatCond, IntCond, Op, Space, Type, UnaryOp, Value, Values,
+};
 
 impl Body<'_, '_> {
     /// Reads flags. Those of fast maths only permit changes, so dropping them is right.
@@ -60,7 +62,9 @@ impl Body<'_, '_> {
     /// The type of the lanes of `ty`, if `is_allowed`.
     #[inline]
     fn lane_of(&self, ty: TypeId, is_allowed: impl Fn(Type) -> bool) -> Result<Type> {
-        self.types().lane(ty).filter(|&lane| is_allowed(lane)).ok_or_else(|| {
+        let kind =
+            |lane| if lane == Type::I16 && self.types().half_format(ty).is_some() { Type::F32 } else { lane };
+        self.types().lane(ty).filter(|&lane| is_allowed(kind(lane))).ok_or_else(|| {
             let wrong =
                 || self.start.error(format!("this instruction does not take `{}`", self.types().name(ty)));
             self.leaves(ty).err().unwrap_or_else(wrong)
@@ -89,7 +93,10 @@ impl Body<'_, '_> {
         let lane = self.lane_of(ty, |lane| if op.is_float() { lane.is_float() } else { lane.is_int() })?;
         for (value, &right) in values.iter_mut().zip(&right) {
             let right = if op.is_shift() { self.resize(right, Type::I32) } else { right };
-            *value = self.build().flagged(Op::Binary(op), flags, &[*value, right], lane);
+            *value = match self.types().half_format(ty) {
+                Some(format) => self.half_binary(format, op, *value, right),
+                None => self.build().flagged(Op::Binary(op), flags, &[*value, right], lane),
+            };
         }
         Ok(Flow::Value(ty, values))
     }
@@ -124,6 +131,10 @@ impl Body<'_, '_> {
         self.lane_of(ty, |lane| lane.is_float() == is_float)?;
         for (value, &right) in values.iter_mut().zip(&right) {
             *value = match op {
+                Some(op) if let Some(format) = self.types().half_format(ty) => {
+                    let singles = [*value, right].map(|bits| self.widen(format, bits));
+                    self.build().value(op, &singles, Type::I1)
+                }
                 Some(op) => self.build().value(op, &[*value, right], Type::I1),
                 None => self.func.constant(Type::I1, (keyword == "true").into()),
             };
@@ -158,7 +169,9 @@ impl Body<'_, '_> {
             self.lane_of(ty, Type::is_float)?;
         }
         for value in &mut values {
-            if is_negation {
+            if is_negation && self.func.ty(*value) == Type::I16 {
+                *value = self.build().binary_const(BinaryOp::Xor, *value, 0x8000);
+            } else if is_negation {
                 *value = self.build().unary(UnaryOp::FNeg, *value);
             } else if self.func.def(*value) == Def::Undef {
                 *value = self.func.constant(self.func.ty(*value), 0);
@@ -170,17 +183,30 @@ impl Body<'_, '_> {
     fn cast(&mut self, op: CastOp) -> Result<Flow> {
         let wraps = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP;
         let flags = self.flags() & if op == CastOp::Trunc { wraps } else { Flags::NONE };
+        let start = self.cursor;
         let from_type = self.parse_type()?;
+        let from_window = window_between(&start, &self.cursor);
         if from_type == TypeId::PTR && op == CastOp::Bitcast && self.eat_spill() {
             self.skip_instruction();
             return Ok(Flow::Spill);
         }
         let mut values = self.operand(from_type)?;
         self.cursor.expect_word("to")?;
+        let start = self.cursor;
         let ty = self.parse_type()?;
+        let to_window = window_between(&start, &self.cursor);
         self.tail()?;
         let (from, to) = (self.lane_of(from_type, |_| true)?, self.lane_of(ty, |_| true)?);
         let lanes = self.types().layout(ty).leaf_count as usize;
+        let formats = [from_type, ty].map(|ty| self.types().half_format(ty));
+        if formats != [None; 2] && op != CastOp::Bitcast && lanes == values.len() {
+            let converted: Option<Values> =
+                values.iter().map(|&value| self.half_cast(op, formats, value, to)).collect();
+            return converted.map(|values| Flow::Value(ty, values)).ok_or_else(|| {
+                let [from, to] = [from_type, ty].map(|ty| self.types().name(ty));
+                self.start.unsupported(format!("this conversion of `{from}` to `{to}`"))
+            });
+        }
         let is_valid = match op {
             CastOp::Trunc => from.is_int() && to.is_int() && from.bits() > to.bits(),
             CastOp::ZExt | CastOp::SExt => from.is_int() && to.is_int() && from.bits() < to.bits(),
@@ -203,19 +229,26 @@ impl Body<'_, '_> {
         }
         for value in &mut values {
             *value = match op {
-                CastOp::PtrToInt => {
-                    let address = self.build().cast(op, *value, Type::I64);
-                    self.resize(address, to)
-                }
+                CastOp::PtrToInt => self.address_as_integer(*value, from_window, to),
                 CastOp::IntToPtr => {
                     let address = self.resize(*value, Type::I64);
-                    self.build().cast(op, address, to)
+                    let pointer = self.build().cast(op, address, to_window.map_or(to, Type::Ptr));
+                    to_window.map_or(pointer, |_| self.build().cast(CastOp::SpaceCast, pointer, to))
                 }
                 CastOp::SpaceCast => *value,
                 _ => self.build().flagged(Op::Cast(op), flags, &[*value], to),
             };
         }
         Ok(Flow::Value(ty, values))
+    }
+
+    /// Our pointers are all generic, but one that LLVM has in a window counts from that window's start.
+    pub(super) fn address_as_integer(&mut self, pointer: Value, window: Option<Space>, ty: Type) -> Value {
+        let mut build = self.build();
+        let pointer =
+            window.map_or(pointer, |space| build.cast(CastOp::SpaceCast, pointer, Type::Ptr(space)));
+        let address = build.cast(CastOp::PtrToInt, pointer, Type::I64);
+        self.resize(address, ty)
     }
 
     /// `extractvalue` and `insertvalue`, which only choose among scalars that exist already.

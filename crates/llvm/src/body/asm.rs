@@ -1,9 +1,9 @@
 //! Inline PTX, from LLVM's `asm` and from calls of `warpsmith.asm:OUTPUTS:TEXT`, which is how stable Rust writes it.
 
 use super::{Body, Flow};
-use crate::cursor::to_text;
+use crate::cursor::{Cursor, to_text};
 use crate::error::Result;
-use crate::types::TypeId;
+use crate::types::{TypeId, window_between};
 use warpsmith_ir::{Align, AsmEffect, AsmPart, Op, Type, Value, Values};
 
 /// The effect that a symbol asks for, and the rest of its name, if it stands for inline PTX.
@@ -25,7 +25,7 @@ fn register_type(letter: &str) -> Option<Type> {
     })
 }
 
-impl Body<'_, '_> {
+impl<'a> Body<'_, 'a> {
     /// Appends inline PTX. What is pure but too large to be an expression stays in its place instead.
     pub(super) fn ptx(
         &mut self,
@@ -126,6 +126,25 @@ impl Body<'_, '_> {
             Some(self.build().reinterpret(value, ty))
         });
         fitted.collect::<Option<_>>().ok_or_else(wrong)
+    }
+
+    /// Makes an integer of each argument that is a pointer into a window. `list` is where they are written.
+    pub(super) fn in_their_windows(
+        &mut self,
+        mut args: Vec<Value>,
+        mut list: Cursor<'a>,
+    ) -> Result<Vec<Value>> {
+        let mut index = 0;
+        while (list.eat(b'(') || list.eat(b',')) && index < args.len() {
+            let start = list;
+            let ty = self.reader.parse_type(&mut list)?;
+            if let Some(space) = window_between(&start, &list) {
+                args[index] = self.address_as_integer(args[index], Some(space), Type::I64);
+            }
+            index += self.leaves(ty)?.len();
+            list.skip_item()?;
+        }
+        Ok(args)
     }
 
     /// The value with as many bits as `ty`, which only an integer can be brought to.

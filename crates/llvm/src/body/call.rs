@@ -1,7 +1,7 @@
 //! Calls: of functions, through pointers, of intrinsics and of inline assembly.
 
 use super::panic::PanicFunction;
-use super::{Body, Flow, intrinsic, x86};
+use super::{Body, Flow, intrinsic, libdevice, x86};
 use crate::cursor::to_text;
 use crate::error::Result;
 use crate::global::parse_align;
@@ -10,7 +10,7 @@ use crate::linker::{Reader, SymbolId};
 use crate::signature::{skip_argument_attributes, skip_to_result_type};
 use crate::types::{Kind, TypeId};
 use smallvec::SmallVec;
-use warpsmith_ir::{Align, FuncId, Op, Type, Value, Values};
+use warpsmith_ir::{Align, FuncId, HalfFormat, Op, Type, Value, Values};
 
 /// What a call of a symbol means.
 #[derive(Clone, Copy)]
@@ -32,6 +32,8 @@ pub(super) struct Arguments {
     pub(super) aligns: [Align; 2],
     /// How many scalars the first one has.
     pub(super) lanes: usize,
+    /// The format of the first one, if it is of 16-bit floats.
+    pub(super) half_format: Option<HalfFormat>,
 }
 
 impl<'a> Reader<'a> {
@@ -51,6 +53,11 @@ impl<'a> Reader<'a> {
             return Ok(Callee::Intrinsic(intrinsic));
         }
         let id = self.definition(id)?;
+        if let Some(intrinsic) =
+            libdevice::equivalent(name).filter(|_| self.symbol(id).kind == SymbolKind::Declaration)
+        {
+            return Ok(Callee::Intrinsic(intrinsic));
+        }
         if self.symbol(id).kind == SymbolKind::Data {
             return Err(self.cursor_at(id).unsupported("a call of a global variable"));
         }
@@ -133,7 +140,7 @@ impl<'a> Body<'_, 'a> {
                 None => args.values.extend(self.operand(ty)?),
             }
             if index == 0 {
-                args.lanes = args.values.len();
+                (args.lanes, args.half_format) = (args.values.len(), self.types().half_format(ty));
             }
             index += 1;
         }

@@ -7,8 +7,8 @@ use crate::kernel::ENTRY_PREFIX;
 use crate::types::TypeId;
 use smallvec::{SmallVec, smallvec};
 use warpsmith_ir::{
-    Access, Align, BinaryOp, Builder, CastOp, FloatCond, IntCond, Op, OverflowOp, Terminator, Transfer, Type,
-    UnaryOp, Value, Values,
+    Access, Align, BinaryOp, Builder, CastOp, FloatCond, HalfFormat, HalfOp, IntCond, Op, OverflowOp,
+    Terminator, Transfer, Type, UnaryOp, Value, Values,
 };
 
 /// The functions of C's maths library that LLVM has intrinsics for.
@@ -179,16 +179,32 @@ impl Body<'_, '_> {
                 values.chunks(lanes).map(|chunk| chunk.get(lane % chunk.len()).copied()).collect();
             let (operands, ty) = (operands?, self.func.ty(values[0]));
             let name = str::from_utf8(name).ok()?;
-            if ty.is_float() && MATHS.contains(&name) {
-                return self.maths_call(name, &operands);
-            }
-            match ty {
-                Type::Int(_) => integer(&mut self.build(), name, &operands, results[lane]),
-                Type::F32 | Type::F64 => float(&mut self.build(), name, &operands, results[lane]),
+            match (ty, args.half_format) {
+                (_, Some(format)) => self.half_lane(format, name, &operands, results[lane]),
+                (Type::Int(_), _) => integer(&mut self.build(), name, &operands, results[lane]),
+                (Type::F32 | Type::F64, _) => self.float_lane(name, &operands, results[lane]),
                 _ => pointer(&mut self.build(), name, &operands),
             }
         };
         (0..lanes).map(one_lane).collect()
+    }
+
+    fn float_lane(&mut self, name: &str, args: &[Value], result: Type) -> Option<Value> {
+        if MATHS.contains(&name) {
+            self.maths_call(name, args)
+        } else {
+            float(&mut self.build(), name, args, result)
+        }
+    }
+
+    fn half_lane(&mut self, format: HalfFormat, name: &str, args: &[Value], result: Type) -> Option<Value> {
+        if let "fma" | "fmuladd" = name {
+            return Some(self.checked(Op::Half(format, HalfOp::Fma), args, &[result])?[0]);
+        }
+        args.iter().all(|&arg| self.func.ty(arg) == Type::I16).then_some(())?;
+        let singles: Values = args.iter().map(|&arg| self.widen(format, arg)).collect();
+        let value = self.float_lane(name, &singles, result)?;
+        Some(if self.func.ty(value) == Type::F32 { self.narrow(format, value) } else { value })
     }
 
     fn maths_call(&mut self, name: &str, args: &[Value]) -> Option<Value> {

@@ -132,6 +132,7 @@ impl Body<'_, '_> {
             }
             (None, Some(scalar)) => {
                 let flags = if tail.is_non_null && scalar.is_ptr() { Flags::NON_NULL } else { Flags::NONE };
+                let flags = if tail.is_invariant { flags | Flags::INVARIANT } else { flags };
                 smallvec![self.build().flagged(
                     Op::Load(Access { align, volatile }),
                     flags,
@@ -276,6 +277,9 @@ impl Body<'_, '_> {
         let (ty, values) = self.typed_operand()?;
         let (atomicity, tail) = (self.atomicity()?, self.tail()?);
         let scalar = self.atomic_type(ty, tail.align)?;
+        if op != AtomicOp::Swap && self.types().half_format(ty).is_some() {
+            return Err(self.start.unsupported("atomic arithmetic on 16-bit floats"));
+        }
         if op != AtomicOp::Swap && !(if op.is_float() { scalar.is_float() } else { scalar.is_int() }) {
             return Err(self.start.error(format!("this update does not take `{}`", self.types().name(ty))));
         }

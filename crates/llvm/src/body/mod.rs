@@ -9,7 +9,9 @@ mod asm;
 mod call;
 mod control;
 mod device;
+mod half;
 mod intrinsic;
+mod libdevice;
 mod memory;
 mod nvvm;
 mod panic;
@@ -56,6 +58,7 @@ impl Local {
 struct Tail {
     align: Option<Align>,
     is_non_null: bool,
+    is_invariant: bool,
     /// The number of the `!llvm.loop` node.
     loop_node: Option<u64>,
 }
@@ -344,6 +347,7 @@ impl<'r, 'a> Body<'r, 'a> {
                 }
             }
             tail.is_non_null |= key == b"nonnull";
+            tail.is_invariant |= key == b"invariant.load";
         }
         if self.source_name.is_some() {
             self.loc = self.reader.text_loc(&self.start, self.source_name);
@@ -494,6 +498,10 @@ impl<'r, 'a> Body<'r, 'a> {
             Scalar::Undef => return Ok(self.func.undef(ty)),
             Scalar::Bits(bits) => return Ok(self.func.constant(ty, bits)),
             Scalar::Address(symbol, addend) => (symbol, addend),
+            Scalar::InWindow(space, symbol, addend) => {
+                let pointer = self.materialise(Type::PTR, Scalar::Address(symbol, addend))?;
+                return Ok(self.address_as_integer(pointer, Some(space), ty));
+            }
             Scalar::Relative(..) => {
                 return Err(self.start.unsupported("a difference of two constant addresses"));
             }

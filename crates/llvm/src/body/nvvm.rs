@@ -2,8 +2,8 @@
 
 use super::Body;
 use warpsmith_ir::{
-    Access, Align, AsmEffect, AtomicOp, Atomicity, BarrierVote, BinaryOp, CastOp, IntCond, MemoryOrder, Op,
-    Scope, Special, Type, UnaryOp, Value, Values, WarpOp,
+    Access, Align, AsmEffect, AtomicOp, Atomicity, BarrierVote, BinaryOp, CastOp, Flags, IntCond,
+    MemoryOrder, Op, Scope, Special, Type, UnaryOp, Value, Values, WarpOp,
 };
 
 const WORD: Type = Type::I32;
@@ -181,13 +181,13 @@ impl Body<'_, '_> {
         let lanes = results.iter().zip(0..).map(|(&ty, lane)| {
             let offset = lane * u64::from(ty.bytes());
             let address = build.field(pointer, offset);
-            build.value(Op::Load(Access::plain(align.at_offset(offset))), &[address], ty)
+            build.flagged(Op::Load(Access::plain(align.at_offset(offset))), Flags::INVARIANT, &[address], ty)
         });
         Some(lanes.collect())
     }
 }
 
-/// As in CUDA, these order nothing else.
+/// As in CUDA, these order nothing else. `min` and `max` are refused: clang uses one name for both signs.
 fn scoped_atomic(parts: &[&str]) -> Option<Op> {
     let (name, scope) = match *parts {
         ["load", "add"] => ("fadd", Scope::Device),
@@ -200,8 +200,6 @@ fn scoped_atomic(parts: &[&str]) -> Option<Op> {
     let op = match name {
         "cas" => return Some(Op::CompareSwap(atomicity)),
         "exch" => AtomicOp::Swap,
-        "min" => AtomicOp::SMin,
-        "max" => AtomicOp::SMax,
         _ => AtomicOp::from_keyword(name)?,
     };
     Some(Op::AtomicUpdate(op, atomicity))

@@ -47,6 +47,7 @@ impl Body<'_, '_> {
         let template = self.cursor.string()?;
         self.cursor.expect(b',')?;
         let constraints = self.cursor.string()?;
+        let start = self.cursor;
         let args = self.arguments(false)?.values;
         let results: Vec<Type> = self.leaves(ty)?.iter().map(|leaf| leaf.0).collect();
         let lines = crate::cursor::to_text(template);
@@ -64,6 +65,7 @@ impl Body<'_, '_> {
             }
             _ if self.reader.may_target_gpu(self.cursor.unit) && !constraints.ends_with(b"~{flags}") => {
                 let constraints = crate::cursor::to_text(constraints);
+                let args = self.in_their_windows(args.to_vec(), start)?;
                 self.constrained_ptx(effect, [&lines, &constraints], &args, &results)?
             }
             _ => return Err(self.start.unsupported("inline assembly")),

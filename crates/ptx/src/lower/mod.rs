@@ -29,7 +29,7 @@ use warpsmith_ir::{
 
 use crate::abi::classes;
 use crate::frame::Frame;
-use crate::machine::{Address, Builder, Class, Code, FloatOp, Node, Op, Sign, Test, low_mask};
+use crate::machine::{Address, Builder, Class, Code, FloatOp, Mode, Node, Op, Sign, Test, low_mask};
 use crate::spaces::Pointer;
 use crate::{Context, Error, ErrorKind, globals};
 
@@ -258,7 +258,12 @@ impl Lowering<'_> {
             ir::Op::PtrAdd => Val::One(self.ptr_add(args[0], args[1], func.result(inst))),
             ir::Op::Special(register) => Val::One(self.special(register)),
             ir::Op::Load(access) => {
-                let place = self.short_place(args[0], access);
+                let mut place = self.short_place(args[0], access);
+                if func.flags(inst).contains(Flags::INVARIANT)
+                    && (place.space, place.mode) == (Space::Global, Mode::Plain)
+                {
+                    place.mode = Mode::ReadOnly;
+                }
                 self.load(place, func.ty(func.result(inst)).bytes())
             }
             _ => return self.effect(inst),

@@ -2,6 +2,7 @@
 
 mod cases;
 mod collective;
+mod halves;
 mod harness;
 mod modules;
 mod operations;
