@@ -16,7 +16,9 @@
 //! functions become terminators, without the code that prepares their messages. A maths intrinsic that has no
 //! opcode, such as `llvm.sin.f32`, becomes a call of an import, such as `__warpsmith_sinf`.
 //!
-//! This crate knows nothing of passes or of PTX, and opens no file.
+//! NVVM's intrinsics become operations of the IR or, where no pass needs to understand them, inline PTX.
+//!
+//! This crate knows nothing of passes, and opens no file.
 
 mod body;
 mod constant;

@@ -4,7 +4,10 @@
 //! Lowering holds a pointer as an address in its inferred space, and converts it where it flows into a wider one.
 //! Null and other constants count as global addresses, which are generic ones as they stand.
 
-use warpsmith_ir::analysis::CallGraph;
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+use warpsmith_ir::analysis::{CallGraph, Cfg, DefUse, Use};
 use warpsmith_ir::{
     Block, CastOp, Def, EntityRef, FuncId, Function, GlobalData, Linkage, Module, Op, Space, Symbol,
     Terminator, Type, Value,
@@ -111,6 +114,28 @@ fn fixed(module: &Module, func: &Function, value: Value) -> Option<Pointer> {
     }
 }
 
+/// Is nothing done with a pointer, and those made from it, but to compare it and read through it? Unoptimised C++
+/// does not say `readonly` of a `const T *__restrict__`.
+fn is_only_read(func: &Function, def_use: &DefUse, pointer: Value) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![pointer]);
+    while let Some(pointer) = pending.pop() {
+        for &user in def_use.uses(pointer) {
+            let derived = match user {
+                Use::Operand(inst, operand) => match func.op(inst) {
+                    Op::PtrAdd | Op::Select => func.result(inst),
+                    Op::Load(_) | Op::ICmp(_) => continue,
+                    Op::MemCopy(_) | Op::MemMove(_) if operand == 1 => continue,
+                    _ => return false,
+                },
+                Use::Argument(edge, index) => func.params(func.edge(edge).target)[index as usize],
+                _ => return false,
+            };
+            pending.extend(seen.insert(derived).then_some(derived));
+        }
+    }
+    true
+}
+
 fn pointers_in_constants(module: &Module, graph: &CallGraph) -> Pointer {
     let constants =
         graph.globals().iter().map(|&global| &module.globals[global]).filter(|data| data.constant);
@@ -195,13 +220,12 @@ impl Solver<'_> {
     fn visit_function(&mut self, id: FuncId, order: &[Block]) {
         let func = &self.module.functions[id];
         let private = is_private(self.module, self.graph, id);
+        let def_use = LazyCell::new(|| DefUse::new(func, &Cfg::new(func)));
         for (param, &value) in func.header.params.iter().zip(func.params(Block::ENTRY)) {
             if func.header.kernel.is_some() && param.ty == Type::PTR {
                 let space = if param.by_value_bytes.is_some() { Space::Param } else { Space::Global };
-                self.widen(
-                    self.cell(id, value),
-                    Pointer { read_only: param.no_alias && param.read_only, ..Pointer::new(space) },
-                );
+                let read_only = param.no_alias && (param.read_only || is_only_read(func, &def_use, value));
+                self.widen(self.cell(id, value), Pointer { read_only, ..Pointer::new(space) });
             } else if !private {
                 self.opaque(id, value);
             }

@@ -1,5 +1,6 @@
 //! Tests of the optimiser through its public interface.
 
+mod convergence;
 mod files;
 mod generate;
 mod random;
