@@ -1,4 +1,4 @@
-//! `warpsmith build`, `report` and `opt`.
+//! `warpsmith build` and `opt`, and the flags of every command that compiles.
 
 use crate::locals::Limits;
 use crate::{Failure, output};
@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use warpsmith_build::{Arch, Level, Options, Output, Placement, Program};
 use warpsmith_opt::{Log, Pass, Statistics};
+use warpsmith_report::{Assembly, Ptxas, PtxasError, Report};
 
-const INPUT_HELP: &str = "A .rs file, a crate's folder, LLVM IR text (.ll) or warpsmith's IR (.wir)";
+pub(crate) const INPUT_HELP: &str =
+    "A .rs file, a crate's folder, LLVM IR text (.ll) or warpsmith's IR (.wir)";
 
 /// The choices that shape the IR.
 #[derive(Args)]
@@ -91,34 +93,13 @@ pub(crate) struct Build {
     /// Where to write the PTX; - is stdout
     #[arg(short, long, value_name = "OUT.ptx")]
     output: PathBuf,
-    #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
-    flags: Flags,
-}
-
-#[derive(Args)]
-pub(crate) struct Report {
-    #[arg(help = INPUT_HELP)]
-    input: PathBuf,
-    /// How to write the report
-    #[arg(long, value_enum, default_value = "human")]
-    format: Format,
-    /// Also list the indexed arrays that are not in .local, and why (the JSON always has them)
+    /// Also run ptxas, and print each kernel's registers, stack frame, spills and occupancy
     #[arg(long)]
-    all: bool,
+    ptxas: bool,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
     flags: Flags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Human,
-    Json,
-    Sarif,
-    Html,
 }
 
 #[derive(Args)]
@@ -211,10 +192,21 @@ fn load(input: &Path, options: &Options) -> Result<Program, Failure> {
 
 impl Flags {
     pub(crate) fn compile(&self, input: &Path, text_positions: bool) -> Result<Output, Failure> {
+        self.compile_after(input, text_positions, |_| ())
+    }
+
+    /// `inspect` sees the program before any pass has run.
+    pub(crate) fn compile_after(
+        &self,
+        input: &Path,
+        text_positions: bool,
+        inspect: impl FnOnce(&Program),
+    ) -> Result<Output, Failure> {
         let mut options = self.choices.options(self.level);
         (options.line_info, options.text_positions) = (self.line_info, text_positions);
         let started = Instant::now();
         let mut program = load(input, &options)?;
+        inspect(&program);
         let loaded = Instant::now();
         let log = program.optimise(&self.inspection.options())?;
         let optimised = Instant::now();
@@ -227,6 +219,18 @@ impl Flags {
         std::mem::forget(program);
         Ok(output?)
     }
+
+    /// The report on what these flags compiled.
+    pub(crate) fn report<'a>(&self, output: &'a Output) -> Report<'a> {
+        let mut report = Report::new(&output.kernels);
+        report.set_level(self.level as u8);
+        report
+    }
+
+    /// Runs ptxas on what these flags compiled.
+    pub(crate) fn assemble(&self, output: &Output) -> Result<Assembly, PtxasError> {
+        Ptxas::from_environment().assemble(&output.ptx, self.choices.arch)
+    }
 }
 
 impl Build {
@@ -236,26 +240,17 @@ impl Build {
         {
             return Err(format!("{} is the input; give the PTX another name", self.output.display()).into());
         }
-        let Output { ptx, kernels, .. } = self.flags.compile(&self.input, false)?;
-        let (report, colour) = (warpsmith_report::Report::new(&kernels), output::wants_colour(io::stderr()));
+        let built = self.flags.compile(&self.input, false)?;
+        let mut report = self.flags.report(&built);
         self.limits.enforce(&report)?;
-        output::to_stderr(&report.warnings(colour));
-        output::to_file(&self.output, &ptx)
-    }
-}
-
-impl Report {
-    pub(crate) fn run(self) -> Result<(), Failure> {
-        let kernels = self.flags.compile(&self.input, true)?.kernels;
-        let report = warpsmith_report::Report::new(&kernels);
-        output::to_stdout(&match self.format {
-            Format::Human if self.all => report.human(output::wants_colour(io::stdout())) + &report.moved(),
-            Format::Human => report.human(output::wants_colour(io::stdout())),
-            Format::Json => report.json(),
-            Format::Sarif => report.sarif(),
-            Format::Html => report.html(),
-        })?;
-        self.limits.enforce(&report)
+        if self.ptxas {
+            report.set_assembly(&self.flags.assemble(&built));
+        }
+        output::to_stderr(&report.warnings(output::wants_colour(io::stderr())));
+        if self.ptxas {
+            output::to_stderr(&report.summary());
+        }
+        output::to_file(&self.output, &built.ptx)
     }
 }
 

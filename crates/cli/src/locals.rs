@@ -9,7 +9,7 @@ use warpsmith_report::Report;
 
 #[derive(Args)]
 pub(crate) struct Limits {
-    /// Fail if anything stays in .local
+    /// Fail if anything stays in .local that the source does not accept with `place::local`
     #[arg(long)]
     deny_local: bool,
     /// Fail if a kernel has more than this many bytes of .local for each thread
@@ -31,7 +31,7 @@ impl Limits {
             Err(message.into())
         };
         if self.deny_local {
-            deny(report, "something stays in .local, which --deny-local forbids".into())?;
+            deny(&report.unaccepted(), "something stays in .local, which --deny-local forbids".into())?;
         }
         if let Some(bytes) = self.max_local {
             deny(

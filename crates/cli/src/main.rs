@@ -5,6 +5,7 @@ mod bench;
 mod compile;
 mod locals;
 mod output;
+mod report;
 mod run;
 
 use clap::Parser;
@@ -20,7 +21,7 @@ enum Command {
     /// Compile to PTX
     Build(compile::Build),
     /// Say what stays in local memory, and why
-    Report(compile::Report),
+    Report(report::Report),
     /// Show a cause of local memory in a kernel, and how to mend it
     Explain(locals::Explain),
     /// Run chosen passes, and print the IR

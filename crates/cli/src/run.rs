@@ -71,7 +71,7 @@ impl Where {
     }
 }
 
-fn dimensions(text: &str) -> Result<Dim3, String> {
+pub(crate) fn dimensions(text: &str) -> Result<Dim3, String> {
     let mut sizes = [1; 3];
     for (axis, part) in text.split(',').enumerate() {
         let size = sizes.get_mut(axis).ok_or("there are at most three dimensions")?;

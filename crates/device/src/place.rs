@@ -31,6 +31,7 @@ placements! {
     registers;
     /// In the thread's own part of shared memory. The kernel needs `max_threads`.
     shared;
-    /// In local memory.
+    /// In local memory, which also accepts it there: it gets no warning, and passes `--deny-local` and
+    /// `--baseline`. That holds for any variable, whatever keeps it in memory.
     local;
 }

@@ -58,6 +58,20 @@ impl Device {
     }
 }
 
+/// Runs a launch on the simulator to learn where its counts come from. It reads the input files, and writes no file.
+pub fn profile(ptx: &str, launch: &Launch, specs: &[ArgumentSpec]) -> Result<warpsmith_sim::Profile, Error> {
+    let contents = specs.iter().map(|spec| Ok((spec.0.name(), initial_contents(&spec.0)?)));
+    let contents = contents.collect::<Result<Vec<_>, Error>>()?;
+    let arguments = specs.iter().zip(&contents).map(|(spec, (name, bytes))| match spec.0 {
+        Spec::Value(_) => Argument::value(bytes),
+        _ => Argument::input(name, bytes),
+    });
+    let mut device = warpsmith_sim::Device::new();
+    device.set_profiling(true);
+    let (_, mut device) = crate::simulator::run_on(device, ptx, launch, &mut arguments.collect::<Vec<_>>())?;
+    Ok(device.take_profile().unwrap_or_default())
+}
+
 impl Spec {
     fn output(&self) -> Option<&Path> {
         if let Self::Out(path, _) | Self::InOut(path) = self { Some(path) } else { None }

@@ -39,6 +39,7 @@ mod spec;
 
 pub use device::{Device, DeviceChoice};
 pub use error::Error;
+pub use files::profile;
 pub use launch::{Argument, Launch};
 pub use measurement::{GpuFigures, Measurement};
 pub use panic::Panic;

@@ -8,9 +8,18 @@ use crate::{Argument, Error, Launch, Panic, panic};
 pub(crate) const NAME: &str = "simulator";
 
 pub(crate) fn run(ptx: &str, launch: &Launch, arguments: &mut [Argument<'_>]) -> Result<Stats, Error> {
+    Ok(run_on(Device::new(), ptx, launch, arguments)?.0)
+}
+
+/// Gives the device back, with what it has recorded.
+pub(crate) fn run_on(
+    mut device: Device,
+    ptx: &str,
+    launch: &Launch,
+    arguments: &mut [Argument<'_>],
+) -> Result<(Stats, Device), Error> {
     let module = Module::parse(ptx)?;
     module.kernel(&launch.kernel)?.check(&launch.shape(), &parameter_sizes(arguments))?;
-    let mut device = Device::new();
     let limits = device.limits_mut();
     limits.stack_bytes = launch.stack_bytes.unwrap_or(limits.stack_bytes);
     limits.max_steps = launch.max_steps.unwrap_or(limits.max_steps);
@@ -47,5 +56,5 @@ pub(crate) fn run(ptx: &str, launch: &Launch, arguments: &mut [Argument<'_>]) ->
             device.read(address, bytes)?;
         }
     }
-    Ok(stats)
+    Ok((stats, device))
 }

@@ -1,8 +1,20 @@
 //! What the report says of each cause, and what it suggests.
 
-use warpsmith_ptx::{Cause, Origin, Placement, Remedy};
+use warpsmith_ptx::{Callee, Cause, Origin, Remedy};
 
 use crate::entry::Entry;
+use crate::kernel::Kernel;
+use crate::wording::Language;
+
+/// rustc passes a value of up to this size in registers.
+const REGISTER_ARGUMENT_BYTES: u32 = 16;
+/// The optimiser does the same up to this size, if the callee uses constant offsets.
+const SPLIT_ARGUMENT_BYTES: u32 = 128;
+/// Loops are unrolled to free an array of up to this size, and up to this count.
+const UNROLLED_BYTES: u32 = 512;
+const UNROLLED_ELEMENTS: u32 = 128;
+/// The most static shared memory that a block can have.
+const MAX_SHARED_BYTES: u64 = 48 * 1024;
 
 /// What the cause is, for any variable.
 pub(crate) fn describe(cause: Cause) -> &'static str {
@@ -34,113 +46,191 @@ pub(crate) fn reason(entry: &Entry) -> String {
     }
 }
 
+/// How a language says what the advice asks for.
+struct Spelling {
+    bound: &'static str,
+    never_inline: &'static str,
+    always_inline: &'static str,
+    direct_call: &'static str,
+    table: &'static str,
+}
+
+const RUST: Spelling = Spelling {
+    bound: "#[kernel(max_threads = N)]",
+    never_inline: "#[inline(never)]",
+    always_inline: "#[inline(always)]",
+    direct_call: "a generic or an enum in place of the `dyn` or function pointer",
+    table: "static",
+};
+
+const CUDA: Spelling = Spelling {
+    bound: "__launch_bounds__(N)",
+    never_inline: "__noinline__",
+    always_inline: "__forceinline__",
+    direct_call: "a template or a `switch` in place of the virtual call or function pointer",
+    table: "static const",
+};
+
 /// What to change so that the variable leaves local memory.
-pub(crate) fn help(entry: &Entry) -> String {
-    let name = entry.variable;
-    let is_foreign = |origin| origin != Origin::User;
-    let owner = entry.slot.declaration.frames.first().filter(|place| is_foreign(place.origin));
-    match (entry.cause(), &entry.slot.callee) {
-        (Cause::DynamicIndex, _)
-            if let Some(remedy) = entry.slot.remedy
-                && let Some(help) = remedy_help(entry, remedy, owner.is_none()) =>
-        {
-            help
-        }
-        (cause, _)
-            if let Some(owner) = owner
-                && !matches!(cause, Cause::NotOptimised | Cause::Pinned) =>
-        {
-            let function = owner.function.as_ref().unwrap_or(&entry.slot.function);
-            format!(
-                "`{name}` belongs to `{function}`, which is not your code; replace the call that leads there, or accept the cost"
-            )
-        }
-        (_, Some(callee))
-            if callee.origin.is_some_and(is_foreign)
-                && (callee.never_inline || entry.cause() == Cause::Recursion) =>
-        {
-            format!(
-                "`{}` is not your code and cannot be inlined; replace the call with a loop of your own over `{name}`",
-                callee.name
-            )
-        }
-        (Cause::Recursion, _) => {
-            format!("pass `{name}` by value and return the new value, or turn the recursion into a loop")
-        }
-        (Cause::PassedToCall, Some(callee)) if callee.imported => {
-            format!(
-                "`{}` has no body here; compile it with the kernel, or pass `{name}` by value",
-                callee.name
-            )
-        }
-        (Cause::PassedToCall, Some(callee)) if callee.never_inline => {
-            format!("remove `#[inline(never)]` from `{}`, or pass `{name}` by value", callee.name)
-        }
-        (Cause::PassedToCall, Some(callee)) => {
-            format!(
-                "build with -O1 or above and mark `{}` `#[inline(always)]`, or pass `{name}` by value",
-                callee.name
-            )
-        }
-        (Cause::PassedToCall, None) => {
-            format!(
-                "use a generic or an enum in place of the `dyn` or function pointer, or pass `{name}` by value"
-            )
-        }
-        (Cause::AddressStored, _) => {
-            format!("store a copy of `{name}`, or an index into it, rather than a reference")
-        }
-        (Cause::AddressCast, _) => format!("compute with offsets into `{name}` rather than with its address"),
-        (Cause::DynamicIndex, _) => format!(
-            "registers cannot be indexed: reach `{name}` with constants, in a loop of constant length, or through a \
-             `match`; if it never changes, make it a `static`"
-        ),
-        (Cause::Volatile, _) => format!("no other thread can see `{name}`, so read and write it plainly"),
-        (Cause::Atomic, _) => {
-            format!("no other thread can see `{name}`, so a plain integer or a `Cell` does the same")
-        }
-        (Cause::AddressMerged, _) => {
-            format!("choose between values rather than references, or access `{name}` in each branch")
-        }
-        (Cause::AddressCompared, _) => {
-            format!("compare indices or values rather than the address of `{name}`")
-        }
-        (Cause::OutOfBounds, _) => {
-            format!("the access is undefined behaviour if it runs; check it against the size of `{name}`")
-        }
-        (Cause::Pinned, _) => {
-            "this build is a baseline for measurement; an ordinary one does not pin variables".into()
-        }
-        _ => "build with -O1 or above, which promotes variables like this one to registers".into(),
+pub(crate) fn help(kernel: &Kernel, entry: &Entry) -> String {
+    let spelling = if entry.language() == Language::Cuda { &CUDA } else { &RUST };
+    let name = if entry.temporary { "the temporary".into() } else { entry.subject() };
+    let advisor = Advisor { kernel, entry, spelling, name };
+    (advisor.about_the_build())
+        .or_else(|| advisor.about_placement())
+        .or_else(|| advisor.about_foreign_code())
+        .unwrap_or_else(|| advisor.about_the_cause())
+}
+
+struct Advisor<'a> {
+    kernel: &'a Kernel<'a>,
+    entry: &'a Entry<'a>,
+    spelling: &'static Spelling,
+    name: String,
+}
+
+impl Advisor<'_> {
+    /// No edit is worth making before the passes have run.
+    fn about_the_build(&self) -> Option<String> {
+        let is_inlinable = |callee: &Callee| !callee.never_inline && !callee.imported;
+        let text = match (self.entry.cause(), self.kernel.level) {
+            (Cause::Pinned, _) => {
+                "this build is a baseline for measurement; an ordinary one does not pin variables"
+            }
+            (Cause::NotOptimised, None | Some(0)) => {
+                "build with -O1 or above, which promotes variables like this one to registers"
+            }
+            (Cause::DynamicIndex, Some(0 | 1)) => {
+                "build with -O2, the default, which unrolls loops and moves arrays to registers or shared memory"
+            }
+            (
+                Cause::PassedToCall | Cause::AddressStored | Cause::AddressMerged | Cause::AddressCompared,
+                Some(0),
+            ) if self.entry.slot.callee.as_ref().is_none_or(is_inlinable) => {
+                "build with -O2, the default, which inlines calls and resolves references"
+            }
+            _ => return None,
+        };
+        Some(text.into())
     }
-}
 
-/// `is_own` says that the user can change the variable and its function.
-fn remedy_help(entry: &Entry, remedy: Remedy, is_own: bool) -> Option<String> {
-    let name = entry.variable;
-    Some(match remedy {
-        Remedy::BoundThreads => format!(
-            "bound the block size with `#[kernel(max_threads = N)]`, so that `{name}` can go to shared memory"
-        ),
-        Remedy::GiveBudget => {
-            format!("say with `--shared-budget BYTES` how much shared memory is free for `{name}`")
+    /// What would let the optimiser move an indexed array.
+    fn about_placement(&self) -> Option<String> {
+        let (Self { name, spelling, .. }, slot) = (self, self.entry.slot);
+        let (is_own, bound) = (self.entry.foreign_declaration().is_none(), spelling.bound);
+        let share = slot.shared_share_bytes.filter(|&share| share < slot.size_bytes);
+        let unbounded = format!("bound the block size with `{bound}`");
+        Some(match (slot.remedy.filter(|_| slot.cause == Cause::DynamicIndex)?, share) {
+            (Remedy::BoundThreads, None) => format!("{unbounded}, so that {name} can go to shared memory"),
+            (Remedy::BoundThreads, Some(share)) if is_own => {
+                format!(
+                    "shrink {name} to at most {share} bytes and {unbounded}, so that it can go to shared memory"
+                )
+            }
+            (Remedy::GiveBudget, _) => {
+                format!("say with `--shared-budget BYTES` how much shared memory is free for {name}")
+            }
+            (Remedy::Shrink(free), _) => {
+                let threads = self.kernel.locals.max_threads.unwrap_or(1).next_multiple_of(32);
+                let fits_block = u64::from(slot.size_bytes) * u64::from(threads) <= MAX_SHARED_BYTES;
+                let shrink = (is_own && free > 0).then(|| format!("shrink {name} to at most {free} bytes"));
+                let raise = fits_block.then(|| "raise `--shared-budget` at the cost of occupancy".to_owned());
+                let ways: Vec<String> = shrink.into_iter().chain(raise).collect();
+                (!ways.is_empty()).then(|| ways.join(", or ") + ", so that it fits shared memory")?
+            }
+            (Remedy::Inline, None) if is_own => {
+                let also = if self.kernel.locals.max_threads.is_none() {
+                    format!(", and {unbounded}")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "mark the function that declares {name} `{}`{also}, so that it can go to shared memory",
+                    spelling.always_inline
+                )
+            }
+            (Remedy::BoundLoop, _) if is_own && slot.size_bytes <= UNROLLED_BYTES => {
+                let indexed = slot.accesses.iter().filter(|access| access.is_indexed());
+                let length = slot.size_bytes / indexed.filter_map(|access| access.size_bytes).min()?.max(1);
+                (length <= UNROLLED_ELEMENTS).then(|| {
+                    format!(
+                        "bound the loop over {name} by a constant of at most {UNROLLED_ELEMENTS}, and test the run-time \
+                         count inside it, so that it can be unrolled"
+                    )
+                })?
+            }
+            _ => return None,
+        })
+    }
+
+    fn about_foreign_code(&self) -> Option<String> {
+        let (name, slot) = (&self.name, self.entry.slot);
+        if let Some(owner) = self.entry.foreign_declaration() {
+            let function = owner.function.as_ref().unwrap_or(&slot.function);
+            return Some(format!(
+                "{name} belongs to `{function}`, which is not your code; replace the call that leads there, or accept \
+                 the cost with `--baseline`"
+            ));
         }
-        Remedy::Shrink(bytes @ 1..) if is_own => format!(
-            "shrink `{name}` to at most {bytes} bytes, or raise `--shared-budget`, so that it fits shared memory"
-        ),
-        Remedy::Inline if is_own => format!(
-            "mark the function that declares `{name}` `#[inline(always)]`, so that it can go to shared memory"
-        ),
-        _ => return None,
-    })
-}
+        let callee = slot
+            .callee
+            .as_ref()
+            .filter(|callee| callee.origin.is_some_and(|origin| origin != Origin::User))?;
+        Some(format!(
+            "`{}` is not your code and is not inlined; replace the call with a loop of your own over {name}",
+            callee.name
+        ))
+    }
 
-/// Where an array went, as JSON has it and in words.
-pub(crate) fn home(placement: Option<Placement>) -> (&'static str, &'static str) {
-    match placement {
-        Some(Placement::Registers) => ("registers", "registers"),
-        Some(Placement::Shared) => ("shared", "shared memory"),
-        Some(_) => ("local", "local memory"),
-        None => ("global", "global memory"),
+    /// Would a copy travel in registers? A larger one is passed by its address again.
+    fn can_pass_by_value(&self) -> bool {
+        let (impact, bytes) = (self.entry.impact, self.entry.slot.size_bytes);
+        let can_split = !impact.is_partial && self.entry.language() != Language::Cuda;
+        !self.entry.temporary
+            && impact.indexed == 0
+            && bytes <= if can_split { SPLIT_ARGUMENT_BYTES } else { REGISTER_ARGUMENT_BYTES }
+    }
+
+    fn about_the_cause(&self) -> String {
+        let Self { name, spelling, entry, .. } = self;
+        let by_value =
+            if self.can_pass_by_value() { format!(", or pass {name} by value") } else { String::new() };
+        match (entry.cause(), &entry.slot.callee) {
+            (Cause::Recursion, _) => format!("turn the recursion into a loop{by_value}"),
+            (Cause::PassedToCall, Some(callee)) if callee.imported => {
+                format!("`{}` has no body here; compile it with the kernel{by_value}", callee.name)
+            }
+            (Cause::PassedToCall, Some(callee)) if callee.never_inline => {
+                format!("remove `{}` from `{}`{by_value}", spelling.never_inline, callee.name)
+            }
+            (Cause::PassedToCall, Some(callee)) => {
+                format!("mark `{}` `{}`{by_value}", callee.name, spelling.always_inline)
+            }
+            (Cause::PassedToCall, None) => format!("use {}{by_value}", spelling.direct_call),
+            (Cause::AddressStored, _) => {
+                format!("store a copy of {name}, or an index into it, rather than a reference")
+            }
+            (Cause::AddressCast, _) => {
+                format!("compute with offsets into {name} rather than with its address")
+            }
+            (Cause::DynamicIndex, _) => format!(
+                "registers cannot be indexed: reach {name} with constants, or make it small enough for selects; if it \
+                 never changes, make it `{}`",
+                spelling.table
+            ),
+            (Cause::Volatile, _) => format!("no other thread can see {name}, so read and write it plainly"),
+            (Cause::Atomic, _) => format!("no other thread can see {name}, so a plain integer does the same"),
+            (Cause::AddressMerged, _) => {
+                format!("choose between values rather than references, or access {name} in each branch")
+            }
+            (Cause::AddressCompared, _) => {
+                format!("compare indices or values rather than the address of {name}")
+            }
+            (Cause::OutOfBounds, _) => {
+                format!("the access is undefined behaviour if it runs; check it against the size of {name}")
+            }
+            _ => "nothing in the source keeps it there, so this is an optimisation that warpsmith missed"
+                .into(),
+        }
     }
 }

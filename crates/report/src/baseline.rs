@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use crate::entry::Kernel;
 use crate::json::VERSION;
+use crate::kernel::Kernel;
 
 /// Text that cannot serve as a baseline.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,8 @@ struct SlotRecord {
     bytes: u64,
     #[serde(default)]
     temporary: bool,
+    #[serde(default)]
+    accepted: bool,
 }
 
 /// The names of temporaries change with any edit, so those of one kernel count as one variable.
@@ -52,21 +54,20 @@ pub(crate) fn regressions<'a>(kernels: &[Kernel<'a>], text: &str) -> Result<Vec<
     let baseline: Baseline = serde_json::from_str(text).map_err(malformed)?;
     let mut growth: HashMap<(&str, Option<&str>), i128> = HashMap::new();
     for kernel in &baseline.kernels {
-        for slot in &kernel.slots {
+        for slot in kernel.slots.iter().filter(|slot| !slot.accepted) {
             *growth.entry((&kernel.name, key(&slot.variable, slot.temporary))).or_default() -=
                 i128::from(slot.bytes);
         }
     }
     for kernel in kernels {
         for entry in &kernel.entries {
-            *growth.entry((&kernel.locals.name, key(entry.variable, entry.slot.temporary))).or_default() +=
+            *growth.entry((&kernel.locals.name, key(&entry.variable, entry.temporary))).or_default() +=
                 i128::from(entry.bytes);
         }
     }
     let mut grown = kernels.to_vec();
-    for Kernel { locals, entries } in &mut grown {
-        entries
-            .retain(|entry| growth[&(locals.name.as_str(), key(entry.variable, entry.slot.temporary))] > 0);
+    for Kernel { locals, entries, .. } in &mut grown {
+        entries.retain(|entry| growth[&(locals.name.as_str(), key(&entry.variable, entry.temporary))] > 0);
     }
     Ok(grown)
 }

@@ -1,15 +1,20 @@
-//! A worked example for each cause that ordinary code meets. The tests compile both halves of every one.
+//! A worked example for each cause. The tests compile both halves of every one.
 
 macro_rules! pages {
     ($($cause:literal),*) => { [$(($cause, include_str!(concat!("explain/", $cause, ".md")))),*] };
 }
 
-const PAGES: [(&str, &str); 7] = pages![
+const PAGES: [(&str, &str); 12] = pages![
     "address-cast",
+    "address-compared",
+    "address-merged",
     "address-stored",
+    "atomic",
     "dynamic-index",
     "not-optimised",
+    "out-of-bounds",
     "passed-to-call",
+    "pinned",
     "recursion",
     "volatile"
 ];

@@ -4,49 +4,73 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use warpsmith_ptx::Place;
 
 use crate::advice;
-use crate::entry::{Entry, Kernel};
+use crate::census::{Census, Promoted};
+use crate::entry::Entry;
+use crate::kernel::Kernel;
 use crate::quote::{Quote, Sources};
-
-/// A longer chain of inlined calls is shown by its two ends.
-const MAX_CALLS: usize = 4;
+use crate::wording::{count, printable};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Severity {
+    Note,
     Warning,
     Error,
 }
 
-pub(crate) fn diagnostics(kernels: &[Kernel], severity: Severity, colour: bool) -> String {
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+impl Severity {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        if entry.accepted { Self::Note } else { Self::Warning }
+    }
+}
+
+/// An entry with no severity is left out.
+pub(crate) fn diagnostics(
+    kernels: &[Kernel],
+    severity: fn(&Entry) -> Option<Severity>,
+    colour: bool,
+) -> String {
     let (mut sources, mut out) = (Sources::default(), String::new());
     for kernel in kernels {
         for entry in &kernel.entries {
-            out += &renderer.render(&[diagnostic(kernel, entry, severity, &mut sources)]);
-            out += "\n\n";
+            out.extend(severity(entry).map(|severity| render(kernel, entry, severity, colour, &mut sources)));
         }
     }
     out
+}
+
+pub(crate) fn render(
+    kernel: &Kernel,
+    entry: &Entry,
+    severity: Severity,
+    colour: bool,
+    sources: &mut Sources,
+) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(&[diagnostic(kernel, entry, severity, sources)]) + "\n\n"
 }
 
 pub(crate) fn summary(kernels: &[Kernel]) -> String {
     if kernels.is_empty() {
         return "there are no kernels\n".into();
     }
-    kernels
-        .iter()
-        .map(|kernel| format!("kernel `{}`: {}\n", printable(&kernel.locals.name), kernel.verdict()))
-        .collect()
+    let (mut sources, mut out) = (Sources::default(), String::new());
+    for kernel in kernels {
+        out += &format!("kernel `{}`: {}\n", printable(&kernel.locals.name), kernel.verdict());
+        for (heading, fact) in kernel.facts(&Census::take(kernel, &mut sources)) {
+            out += &format!("  {:11}{}\n", format!("{heading}:"), printable(&fact));
+        }
+    }
+    out
 }
 
-pub(crate) fn moved(kernels: &[Kernel]) -> String {
-    let mut out = String::new();
+pub(crate) fn promoted(kernels: &[Kernel]) -> String {
+    let (mut sources, mut out) = (Sources::default(), String::new());
     for kernel in kernels {
-        for array in &kernel.locals.moved {
-            let place = array.declaration.user_place().map(|place| format!("{place}: ")).unwrap_or_default();
-            let (name, bytes, home) = (&array.variable, array.size_bytes, advice::home(array.placement).1);
+        for Promoted { variable, place, bytes, home, reason } in Census::take(kernel, &mut sources).promoted {
+            let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
+            let (bytes, kernel, home) = (count(bytes, "byte"), &kernel.locals.name, home.words());
             out += &printable(&format!(
-                "{place}`{name}` ({bytes} bytes) of kernel `{}` is in {home} because {}",
-                kernel.locals.name, array.reason
+                "{place}`{variable}` ({bytes}) of kernel `{kernel}` is in {home} because {reason}"
             ));
             out.push('\n');
         }
@@ -54,68 +78,41 @@ pub(crate) fn moved(kernels: &[Kernel]) -> String {
     out
 }
 
-/// Escapes control characters, which a terminal would obey.
-fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() { out.extend(letter.escape_default()) } else { out.push(letter) }
-    }
-    out
-}
-
 fn diagnostic(kernel: &Kernel, entry: &Entry, severity: Severity, sources: &mut Sources) -> Group<'static> {
     let level = match severity {
+        Severity::Note => Level::NOTE,
         Severity::Warning => Level::WARNING,
         Severity::Error => Level::ERROR,
     };
-    let note = |text: String| Level::NOTE.message(printable(&text));
     let mut group =
         Group::with_title(level.primary_title(printable(&entry.title())).id(entry.cause().keyword()));
-    let is_own = entry.slot.declaration.frames.first() == entry.declaration();
-    let declared = if is_own { "declared here" } else { "declared in a function called here" };
-    let declared =
-        entry.type_name.map_or_else(|| declared.into(), |name| format!("{declared}, of type `{name}`"));
-    let declaration =
-        entry.declaration().map(|place| (place, sources.declaration(place, &entry.slot.root_variable)));
-    let cause = entry.cause_place().map(|place| (place, sources.expression(place)));
-    let unquoted_cause = match &cause {
-        Some((_, Some(_))) => None,
-        Some((place, None)) => Some(format!("{} at {place}", advice::reason(entry))),
-        None => Some(advice::reason(entry)),
-    };
     let mut marks = Vec::new();
-    match declaration {
-        Some((place, Some(quote))) => {
-            marks.push(Mark { place, quote, kind: AnnotationKind::Primary, label: declared })
+    if let Some(place) = entry.declaration() {
+        match entry.quote_declaration(sources) {
+            Some(quote) => {
+                marks.push(Mark {
+                    place,
+                    quote,
+                    kind: AnnotationKind::Primary,
+                    label: entry.declaration_label(),
+                });
+            }
+            None => group = group.element(origin(place)),
         }
-        Some((place, None)) => group = group.element(origin(place)),
-        None => {}
     }
-    if let Some((place, Some(quote))) = cause {
-        marks.push(Mark { place, quote, kind: AnnotationKind::Context, label: advice::reason(entry) });
-    }
-    let group = group
-        .elements(marks.chunk_by(Mark::precedes).map(|marks| snippet(marks, sources)))
-        .elements(unquoted_cause.map(note));
-
-    let calls: Vec<&Place> = entry.inlined_through().collect();
-    let chain = calls.iter().enumerate().filter_map(|(index, place)| match place.function.as_deref() {
-        _ if index >= MAX_CALLS - 1 && index + 1 < calls.len() => {
-            (index == MAX_CALLS - 1).then(|| format!("through {} more", calls.len() - MAX_CALLS))
+    let mut notes = kernel.notes(entry);
+    match (entry.cause_place(), advice::reason(entry)) {
+        (Some(place), label) if let Some(quote) = sources.expression(place) => {
+            marks.push(Mark { place, quote, kind: AnnotationKind::Context, label });
         }
-        Some(function) => Some(format!("through `{function}` at {place}")),
-        None => Some(format!("through {place}")),
-    });
-    let function = entry.slot.declaration.user_place().and_then(|place| place.function.as_ref());
-    let home = match function.unwrap_or(&entry.slot.function) {
-        name if *name == kernel.locals.name => format!("in kernel `{name}`"),
-        name => format!("in `{name}`, for kernel `{}`", kernel.locals.name),
-    };
+        (Some(place), reason) => notes.insert(0, format!("{reason} at {place}")),
+        (None, reason) => notes.insert(0, reason),
+    }
+    let help = (!matches!(severity, Severity::Note)).then(|| advice::help(kernel, entry));
     group
-        .elements(chain.map(note))
-        .elements(entry.slot.reason.as_ref().map(|reason| note(format!("it stays there because {reason}"))))
-        .element(note(home))
-        .element(Level::HELP.message(printable(&advice::help(entry))))
+        .elements(marks.chunk_by(Mark::precedes).map(|marks| snippet(marks, sources)))
+        .elements(notes.iter().map(|note| Level::NOTE.message(printable(note))))
+        .elements(help.map(|help| Level::HELP.message(printable(&help))))
 }
 
 fn origin(place: &Place) -> Origin<'static> {
@@ -146,9 +143,8 @@ fn snippet(
     let mut annotations = Vec::new();
     for mark in marks {
         if mark.place.line > line {
-            for between in
-                sources.lines(mark.place).iter().take(mark.place.line as usize - 1).skip(line as usize)
-            {
+            let file = sources.file(&mark.place.file);
+            for between in (line + 1..mark.place.line).filter_map(|number| file.line(number)) {
                 text.extend(["\n", between]);
             }
             text.push('\n');
@@ -158,8 +154,18 @@ fn snippet(
         let span = line_start + mark.quote.span.start..line_start + mark.quote.span.end;
         annotations.push(mark.kind.span(span).label(printable(&mark.label)));
     }
-    Snippet::source(text)
+    Snippet::source(without_wide_controls(text))
         .path(printable(&first.place.file))
         .line_start(first.place.line as usize)
         .annotations(annotations)
+}
+
+/// The renderer shows ASCII control characters as pictures, but not U+0080 to U+009F, which some terminals obey too.
+/// Their stand-in has the same length, so spans stay right.
+fn without_wide_controls(text: String) -> String {
+    if text.is_ascii() {
+        text
+    } else {
+        text.replace(|letter| matches!(letter, '\u{80}'..='\u{9f}'), "\u{a4}")
+    }
 }

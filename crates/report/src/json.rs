@@ -1,10 +1,15 @@
 //! The report as JSON. Within a version, fields are only ever added.
 
 use serde::Serialize;
-use warpsmith_ptx::{MovedArray, Place};
+use warpsmith_ptx::Place;
 
 use crate::advice;
-use crate::entry::{Entry, Kernel};
+use crate::census::{Census, Counts, Home, Promoted};
+use crate::entry::Entry;
+use crate::kernel::Kernel;
+use crate::occupancy::Occupancy;
+use crate::ptxas::Resources;
+use crate::quote::Sources;
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -19,17 +24,32 @@ struct KernelRecord<'a> {
     name: &'a str,
     local_bytes: u64,
     recursive: bool,
+    variables: Option<Counts>,
+    ptxas: Option<PtxasRecord>,
+    why_no_ptxas: Option<&'a str>,
+    simulated_transactions: Option<u64>,
     slots: Vec<SlotRecord<'a>>,
     moved: Vec<MovedRecord<'a>>,
 }
 
 #[derive(Serialize)]
+struct PtxasRecord {
+    arch: &'static str,
+    registers: u64,
+    stack_frame_bytes: u64,
+    spill_store_bytes: u64,
+    spill_load_bytes: u64,
+    shared_bytes: u64,
+    occupancy: Option<Occupancy>,
+}
+
+#[derive(Serialize)]
 struct MovedRecord<'a> {
-    variable: &'a str,
+    variable: String,
     file: Option<&'a str>,
     line: Option<u32>,
     bytes: u32,
-    to: &'static str,
+    to: Home,
     reason: &'a str,
 }
 
@@ -51,7 +71,21 @@ struct SlotRecord<'a> {
     message: String,
     reason: Option<&'a str>,
     help: String,
+    accepted: bool,
+    accesses: AccessRecord,
+    simulated_transactions: Option<u64>,
+    removed_by_ptxas: Option<bool>,
     pieces: Vec<PieceRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct AccessRecord {
+    reads: u32,
+    writes: u32,
+    indexed: u32,
+    loop_depth: u32,
+    lanes_alike: Option<bool>,
+    complete: bool,
 }
 
 #[derive(Serialize)]
@@ -72,12 +106,24 @@ struct PieceRecord<'a> {
 }
 
 pub(crate) fn render(kernels: &[Kernel]) -> String {
-    let kernels = kernels.iter().map(|Kernel { locals, entries }| KernelRecord {
-        name: &locals.name,
-        local_bytes: locals.local_bytes,
-        recursive: locals.recursive,
-        slots: entries.iter().map(slot_record).collect(),
-        moved: locals.moved.iter().map(moved_record).collect(),
+    let mut sources = Sources::default();
+    let kernels = kernels.iter().map(|kernel| {
+        let census = Census::take(kernel, &mut sources);
+        KernelRecord {
+            name: &kernel.locals.name,
+            local_bytes: kernel.locals.local_bytes,
+            recursive: kernel.locals.recursive,
+            variables: kernel.declared.map(|_| census.counts),
+            ptxas: kernel.known_resources().map(ptxas_record),
+            why_no_ptxas: kernel
+                .resources
+                .as_ref()
+                .and_then(|known| known.as_ref().err())
+                .map(String::as_str),
+            simulated_transactions: kernel.transactions,
+            slots: kernel.entries.iter().map(|entry| slot_record(kernel, entry)).collect(),
+            moved: census.promoted.into_iter().map(moved_record).collect(),
+        }
     });
     pretty(&Document { version: VERSION, kernels: kernels.collect() })
 }
@@ -86,19 +132,25 @@ pub(crate) fn pretty(document: &impl Serialize) -> String {
     serde_json::to_string_pretty(document).expect("every key is a string") + "\n"
 }
 
-fn moved_record(array: &MovedArray) -> MovedRecord<'_> {
-    let place = array.declaration.user_place();
-    MovedRecord {
-        variable: &array.variable,
-        file: place.map(|place| place.file.as_str()),
-        line: place.map(|place| place.line),
-        bytes: array.size_bytes,
-        to: advice::home(array.placement).0,
-        reason: &array.reason,
+fn ptxas_record(resources: &Resources) -> PtxasRecord {
+    PtxasRecord {
+        arch: resources.arch.name(),
+        registers: resources.registers,
+        stack_frame_bytes: resources.frame_bytes,
+        spill_store_bytes: resources.spill_store_bytes,
+        spill_load_bytes: resources.spill_load_bytes,
+        shared_bytes: resources.shared_bytes,
+        occupancy: resources.occupancy,
     }
 }
 
-fn slot_record<'a>(entry: &Entry<'a>) -> SlotRecord<'a> {
+fn moved_record(Promoted { variable, place, bytes, home, reason }: Promoted) -> MovedRecord {
+    let (file, line) = place.map(|place| (place.file.as_str(), place.line)).unzip();
+    MovedRecord { variable, file, line, bytes, to: home, reason }
+}
+
+fn slot_record<'a>(kernel: &Kernel, entry: &'a Entry) -> SlotRecord<'a> {
+    let impact = entry.impact;
     let (declaration, cause) = (entry.declaration(), entry.cause_place());
     let column = |place: &Place| Some(place.column).filter(|&column| column > 0);
     let calls = entry.inlined_through();
@@ -111,9 +163,9 @@ fn slot_record<'a>(entry: &Entry<'a>) -> SlotRecord<'a> {
         frame_offset: slot.frame_offset,
     });
     SlotRecord {
-        variable: entry.variable,
+        variable: &entry.variable,
         type_name: entry.type_name,
-        temporary: entry.slot.temporary,
+        temporary: entry.temporary,
         file: declaration.map(|place| place.file.as_str()),
         line: declaration.map(|place| place.line),
         column: declaration.and_then(column),
@@ -131,7 +183,18 @@ fn slot_record<'a>(entry: &Entry<'a>) -> SlotRecord<'a> {
             .collect(),
         message: advice::reason(entry),
         reason: entry.slot.reason.as_deref(),
-        help: advice::help(entry),
+        help: advice::help(kernel, entry),
+        accepted: entry.accepted,
+        accesses: AccessRecord {
+            reads: impact.reads,
+            writes: impact.writes,
+            indexed: impact.indexed,
+            loop_depth: impact.loop_depth,
+            lanes_alike: impact.lanes_differ.map(|differ| !differ),
+            complete: !impact.is_partial,
+        },
+        simulated_transactions: impact.transactions,
+        removed_by_ptxas: kernel.is_removed(entry),
         pieces: pieces.collect(),
     }
 }

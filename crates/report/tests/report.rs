@@ -63,12 +63,13 @@ warning[dynamic-index]: `größe` is in local memory (36 bytes per thread)
  --> PATH:2:13
   |
 2 |     let mut größe = Walker::new();
-  |             ^^^^^ declared here
+  |             ^^^^^ declared here, of type `Walker<T>`
 3 |     let unrelated = 1;
 4 |     /* ü */ größe.visits[i % 8] += 1; // <b>&
   |             ------------------- it is indexed by a value known only at run time
   |
   = note: through `index_mut` at core/index.rs:90:5
+  = note: 0 reads and 2 writes, in no loop; whether lanes index it alike is not known
   = note: in kernel `walk`
   = help: ";
         let text = report.human(false).replace(path, "PATH");
@@ -158,7 +159,7 @@ fn every_use_gets_its_cause_and_a_fitting_help() {
         ("%x: i64 = ptrtoint $0", "address-cast", "offsets into `v`"),
         ("memset align 1 $0, i8 0, %n", "dynamic-index", "with constants"),
         ("store volatile align 4 $0, i32 0", "volatile", "plainly"),
-        ("atomic_store relaxed device $0, i32 0", "atomic", "`Cell`"),
+        ("atomic_store relaxed device $0, i32 0", "atomic", "plain integer"),
         ("%q: ptr = select %c, $0, %p", "address-merged", "between values"),
         ("%e: i1 = icmp eq $0, %p", "address-compared", "compare indices"),
         ("store align 4 $0, i64 0", "out-of-bounds", "undefined behaviour"),
@@ -285,6 +286,6 @@ fn the_optimisers_decisions_reach_the_report() {
             && text.contains("shrink `large` to at most 96 bytes"),
         "{text}"
     );
-    assert_eq!(report.moved(), "`small` (16 bytes) of kernel `k` is in registers because of registers\n");
+    assert_eq!(report.promoted(), "`small` (16 bytes) of kernel `k` is in registers because of registers\n");
     assert_eq!(parsed(report.json())["kernels"][0]["moved"][0]["to"], "registers");
 }

@@ -41,7 +41,7 @@ pub(super) fn needs_only_loop_bounds(func: &Function, survey: &Survey, touches: 
 }
 
 /// Is the value computed from constants, slots' addresses and what loops carry of those?
-fn is_made_of_counters(func: &Function, survey: &Survey, value: Value) -> bool {
+pub(super) fn is_made_of_counters(func: &Function, survey: &Survey, value: Value) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
     while let Some(value) = pending.pop() {
         match func.def(value) {

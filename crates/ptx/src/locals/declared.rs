@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use warpsmith_ir::analysis::{CallGraph, Cfg, SlotUses};
-use warpsmith_ir::{FuncId, Module, Origin};
+use warpsmith_ir::{FuncId, Module, Op, Origin};
 
 use super::{Cause, Place};
 
@@ -28,6 +28,8 @@ pub struct DeclaredVariable {
     pub place: Option<Place>,
     /// What would keep it in memory if its function stayed as it is.
     pub obstacle: Cause,
+    /// It is copied whole from or to somewhere else, so the two may come to be one.
+    pub is_copied: bool,
 }
 
 impl Declared {
@@ -57,6 +59,9 @@ fn variables_of(module: &Module, id: FuncId) -> Vec<DeclaredVariable> {
             size_bytes: data.size_bytes,
             place: position.map(|position| Place::new(source, position)),
             obstacle: Cause::of(uses.escape(slot).map(|escape| escape.kind)),
+            is_copied: uses.accesses(slot).iter().any(|access| {
+                access.size_bytes == data.size_bytes && matches!(func.op(access.inst), Op::MemCopy(_))
+            }),
         })
     });
     declared.collect()

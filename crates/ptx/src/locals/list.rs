@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warpsmith_ir::analysis::{EscapeKind, SlotUses, reverse_postorder};
 use warpsmith_ir::{
     EntityRef, FuncId, Inline, Linkage, Loc, Op, Origin, Placement, Slot, SlotData, SourceMap, Variable,
@@ -119,14 +119,22 @@ impl<'a> Lister<'a> {
 
     fn add_accesses(&mut self, id: FuncId, slot: Slot, described: &mut LocalSlot) {
         let (module, usage) = (self.context.module, self.tracer.follow(id, slot));
-        let mut sites = Vec::new();
+        let (mut sites, mut in_loops) = (Vec::new(), FxHashSet::default());
         for touch in &usage.touches {
-            let loc = module.functions[touch.function].loc(touch.inst);
+            let (func, survey) = (&module.functions[touch.function], self.tracer.survey(touch.function));
+            let (loc, around) =
+                (func.loc(touch.inst), survey.loops.innermost(survey.def_use.block(touch.inst)));
+            let likeness = (touch.function, loc, around, touch.writes, touch.offset, touch.size_bytes);
+            if around.is_some() && loc != Loc::NONE && !in_loops.insert(likeness) {
+                continue;
+            }
             described.accesses.push(Access {
                 reads: touch.reads,
                 writes: touch.writes,
                 offset: touch.offset,
                 size_bytes: touch.size_bytes,
+                is_counted: touch.offset.is_none()
+                    && counted::is_made_of_counters(func, &survey, touch.pointer),
                 loop_depth: touch.loop_depth,
                 place: self.context.options.line_info.then(|| Place::of(&module.source, loc)).flatten(),
             });
@@ -142,8 +150,16 @@ impl<'a> Lister<'a> {
         described.ptx_lines.sort_unstable();
         described.has_unseen_accesses = usage.is_partial;
         described.accepted |= usage.is_wished_local;
-        if !usage.is_partial && described.accesses.iter().all(|access| !access.is_indexed()) {
+        let is_uniform = |access: &Access| access.offset.is_some() || access.is_counted;
+        if !usage.is_partial && described.accesses.iter().all(is_uniform) {
             described.lanes_differ = Some(false);
+        }
+        // The pointer that it is merged with is what moves.
+        if described.cause == Cause::DynamicIndex
+            && !usage.is_partial
+            && !described.accesses.iter().any(Access::is_indexed)
+        {
+            described.cause = Cause::AddressMerged;
         }
         if described.cause == Cause::DynamicIndex
             && described.lanes_differ == Some(false)
@@ -211,6 +227,7 @@ fn describe(context: &Context, id: FuncId, uses: &SlotUses, slot: Slot, frame_of
         type_name: ty.map(|ty| source.types[ty].name.clone()),
         size_bytes: data.size_bytes,
         function: func.header.name.clone(),
+        ptx_function: context.names.function(id).into(),
         frame_offset,
         declaration: Trace::new(source, declared.unwrap_or(Loc::NONE)),
         cause,

@@ -53,6 +53,8 @@ pub struct LocalSlot {
     pub size_bytes: u32,
     /// The symbol of the function whose frame holds it.
     pub function: String,
+    /// That function's name in the PTX.
+    pub ptx_function: String,
     /// Where in that frame.
     pub frame_offset: u32,
     /// Where the variable is declared.
@@ -83,7 +85,7 @@ pub struct LocalSlot {
     pub ptx_lines: Vec<u32>,
 }
 
-/// A load, store, copy or fill of a slot.
+/// A load, store, copy or fill of a slot. The copies that a partly unrolled loop has of one are one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Access {
@@ -95,6 +97,8 @@ pub struct Access {
     pub offset: Option<u32>,
     /// How many bytes it touches, if that is constant.
     pub size_bytes: Option<u32>,
+    /// Only loop counters make its offset, so the lanes of a warp agree on it.
+    pub is_counted: bool,
     /// How many loops are around it, those around the calls that lead there included.
     pub loop_depth: u32,
     /// With [`line_info`](crate::Options::line_info), where it is in the source.
