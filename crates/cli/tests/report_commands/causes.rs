@@ -124,6 +124,11 @@ pub unsafe fn temporary(p: *mut u32) { unsafe {
     *p = 1 + pick(&[*p.add(1); 40], *p);
 } }
 #[kernel]
+pub unsafe fn parameter(p: *mut u32, mut given: [u32; 64]) { unsafe {
+    given[*p as usize % 64] = 1;
+    *p = given[9];
+} }
+#[kernel]
 pub unsafe fn library(p: *mut [u32; 100]) { unsafe {
     (&mut *p)[..99].sort_unstable();
 } }
@@ -140,6 +145,7 @@ fn a_variable_is_named_as_the_user_wrote_it() {
     assert_eq!(find(&kernels, "name", "field")["slots"][0]["type"], "[u32; 64]");
     assert_eq!(named("copies"), json!([["bins", false, line_of(NAMES, "let mut bins")]]));
     assert_eq!(named("temporary"), json!([["[*p.add(1); 40]", true, line_of(NAMES, "1 + pick")]]));
+    assert_eq!(named("parameter"), json!([["given", false, line_of(NAMES, "mut given")]]));
     let sorting = items(&find(&kernels, "name", "library")["slots"]);
     assert!(!sorting.is_empty());
     for slot in sorting {

@@ -41,7 +41,8 @@ fn sarif_is_valid_and_relative_to_the_repository() {
     let Some(mut validator) = tool("CHECK_JSONSCHEMA", "check-jsonschema") else { return };
     project.write("good.json", &sarif.stdout);
     project.write("bad.json", sarif.stdout.replace("\"warning\"", "\"grave\""));
-    validator.current_dir(project.path("")).arg("--schemafile").arg(schema);
+    // One of the schema's patterns has a stray bracket, which only Python's dialect allows.
+    validator.current_dir(project.path("")).args(["--regex-variant", "python", "--schemafile"]).arg(schema);
     let verdict = Outcome::of(validator.args(["--output-format", "json", "good.json", "bad.json"]));
     let verdict = json(&verdict.stdout);
     let errors = items(&verdict["errors"]);

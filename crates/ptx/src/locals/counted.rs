@@ -1,8 +1,10 @@
-//! Recognises an array that only loop counters index, in loops whose count is known only at run time.
+//! Tells the indices that loop counters make from those that data does.
 //!
-//! This is a guess that chooses advice: with constant counts, unrolling would make every index a constant.
+//! This is a guess that chooses what to blame and what to advise: in loops with constant counts, unrolling can make
+//! every counter a constant.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use warpsmith_ir::analysis::Loop;
 use warpsmith_ir::{Def, Function, Terminator, Value};
 
 use super::accesses::{Survey, Touch};
@@ -10,34 +12,53 @@ use super::accesses::{Survey, Touch};
 /// How many values one index or one loop's test may be made of.
 const MAX_VALUES: usize = 256;
 
-/// `touches` are those of a slot whose address does not leave `func`.
-pub(super) fn needs_only_loop_bounds(func: &Function, survey: &Survey, touches: &[Touch]) -> bool {
-    let (loops, mut around) = (&survey.loops, Vec::new());
-    for touch in touches.iter().filter(|touch| touch.offset.is_none() || touch.size_bytes.is_none()) {
-        let is_counted = touch.size_bytes.is_some() && is_made_of_counters(func, survey, touch.pointer);
-        match loops.innermost(survey.def_use.block(touch.inst)) {
-            Some(this) if is_counted => around.push(this),
-            _ => return false,
+/// What a run-time offset is made of, from the mildest to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Index {
+    BoundedCounter,
+    UnboundedCounter,
+    Data,
+}
+
+pub(super) struct Judge<'a> {
+    func: &'a Function,
+    survey: &'a Survey,
+    loops: FxHashMap<Loop, Index>,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(func: &'a Function, survey: &'a Survey) -> Self {
+        Self { func, survey, loops: FxHashMap::default() }
+    }
+
+    /// `touch` is in the judge's function.
+    pub(super) fn index_of(&mut self, touch: &Touch) -> Index {
+        let (func, survey) = (self.func, self.survey);
+        match survey.loops.innermost(survey.def_use.block(touch.inst)) {
+            Some(this) if touch.size_bytes.is_some() && is_made_of_counters(func, survey, touch.pointer) => {
+                *self.loops.entry(this).or_insert_with(|| {
+                    if has_constant_count(func, survey, this) {
+                        Index::BoundedCounter
+                    } else {
+                        Index::UnboundedCounter
+                    }
+                })
+            }
+            _ => Index::Data,
         }
     }
-    around.sort_unstable();
-    around.dedup();
-    // A bounds check ends a loop too, but is no count.
-    let has_constant_count = |this| {
-        loops.blocks(this).iter().any(|&block| {
-            let leaves = func.edges(block).iter().any(|edge| {
-                !loops.contains(this, edge.target)
-                    && !matches!(func.terminator(edge.target), Terminator::Panic(_))
-            });
-            leaves
-                && func
-                    .terminator(block)
-                    .operands()
-                    .iter()
-                    .all(|&test| is_made_of_counters(func, survey, test))
-        })
-    };
-    around.into_iter().any(|this| !has_constant_count(this))
+}
+
+/// A bounds check ends a loop too, but is no count.
+fn has_constant_count(func: &Function, survey: &Survey, this: Loop) -> bool {
+    survey.loops.blocks(this).iter().any(|&block| {
+        let leaves = func.edges(block).iter().any(|edge| {
+            !survey.loops.contains(this, edge.target)
+                && !matches!(func.terminator(edge.target), Terminator::Panic(_))
+        });
+        leaves
+            && func.terminator(block).operands().iter().all(|&test| is_made_of_counters(func, survey, test))
+    })
 }
 
 /// Is the value computed from constants, slots' addresses and what loops carry of those?

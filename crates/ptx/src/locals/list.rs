@@ -1,5 +1,6 @@
 //! Lists the slots of each kernel: the variable in each, what keeps it in memory, and how it is used.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,7 +9,7 @@ use warpsmith_ir::{
     EntityRef, FuncId, Inline, Linkage, Loc, Op, Origin, Placement, Slot, SlotData, SourceMap, Variable,
 };
 
-use super::accesses::Tracer;
+use super::accesses::{Touch, Tracer};
 use super::{Access, Callee, Cause, KernelLocals, Layout, LocalSlot, Place, Trace, counted};
 use crate::{ArrayDecision, Compiled, Context, MovedArray, Remedy};
 
@@ -125,7 +126,7 @@ impl<'a> Lister<'a> {
             let (loc, around) =
                 (func.loc(touch.inst), survey.loops.innermost(survey.def_use.block(touch.inst)));
             let likeness = (touch.function, loc, around, touch.writes, touch.offset, touch.size_bytes);
-            if around.is_some() && loc != Loc::NONE && !in_loops.insert(likeness) {
+            if around.is_some() && !in_loops.insert(likeness) {
                 continue;
             }
             described.accesses.push(Access {
@@ -154,18 +155,31 @@ impl<'a> Lister<'a> {
         if !usage.is_partial && described.accesses.iter().all(is_uniform) {
             described.lanes_differ = Some(false);
         }
-        // The pointer that it is merged with is what moves.
-        if described.cause == Cause::DynamicIndex
-            && !usage.is_partial
-            && !described.accesses.iter().any(Access::is_indexed)
-        {
-            described.cause = Cause::AddressMerged;
+        if described.cause == Cause::DynamicIndex && !usage.is_partial {
+            self.find_true_index(id, &usage.touches, described);
         }
-        if described.cause == Cause::DynamicIndex
-            && described.lanes_differ == Some(false)
-            && counted::needs_only_loop_bounds(&module.functions[id], &self.tracer.survey(id), &usage.touches)
-        {
-            described.remedy = Some(Remedy::BoundLoop);
+    }
+
+    /// The first access at a run-time offset is often just the loop that fills the array. This blames the one that
+    /// the user would.
+    fn find_true_index(&mut self, id: FuncId, touches: &[Touch], described: &mut LocalSlot) {
+        let (module, survey) = (self.context.module, self.tracer.survey(id));
+        let func = &module.functions[id];
+        let indexed = touches.iter().filter(|touch| touch.offset.is_none() || touch.size_bytes.is_none());
+        let mut judge = counted::Judge::new(func, &survey);
+        let judged = indexed.map(|touch| (judge.index_of(touch), func.loc(touch.inst)));
+        match judged.min_by_key(|&(index, loc)| (Reverse(index), loc == Loc::NONE)) {
+            // What moves is the pointer that it is merged with.
+            None => described.cause = Cause::AddressMerged,
+            Some((index, loc)) => {
+                described.cause_trace = match loc {
+                    Loc::NONE => described.declaration.clone(),
+                    _ => Trace::new(&module.source, loc),
+                };
+                if index == counted::Index::UnboundedCounter {
+                    described.remedy = Some(Remedy::BoundLoop);
+                }
+            }
         }
     }
 }
