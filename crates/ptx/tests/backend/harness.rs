@@ -1,5 +1,7 @@
 //! Runs a module both ways, and has ptxas assemble it.
 
+use std::cell::Cell;
+use std::path::Path;
 use std::process::Command;
 
 use warpsmith_ir::{
@@ -81,7 +83,26 @@ pub(crate) fn run_both_on(
             at % each
         );
     }
+    pack(&ptx, threads, input, &actual);
     (ptx, actual)
+}
+
+/// With `WARPSMITH_PACK_BACKEND=FOLDER`, leaves there what `ci/gpu` needs to repeat a run on a GPU.
+fn pack(ptx: &str, threads: u32, input: &[u8], expected: &[u8]) {
+    thread_local!(static RUNS: Cell<u32> = const { Cell::new(0) });
+    let Some(folder) = std::env::var_os("WARPSMITH_PACK_BACKEND") else { return };
+    let test = std::thread::current().name().unwrap().replace("::", "-");
+    let folder = Path::new(&folder).join(format!("{test}-{}", RUNS.replace(RUNS.get() + 1)));
+    std::fs::create_dir_all(&folder).unwrap();
+    let launch = format!("test 1 {threads} {}\n", expected.len());
+    for (name, bytes) in [
+        ("test.ptx", ptx.as_bytes()),
+        ("launch", launch.as_bytes()),
+        ("input.bin", input),
+        ("expected.bin", expected),
+    ] {
+        std::fs::write(folder.join(name), bytes).unwrap();
+    }
 }
 
 /// The kernel `test`, and in it the addresses of one thread's part of the input and of the output.
