@@ -43,7 +43,25 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     let create = |draft: &Path| fs::File::create_new(draft);
     let mut draft = tempfile::Builder::new().prefix(".warpsmith-").make_in(folder, create)?;
     draft.as_file_mut().write_all(text.as_bytes())?;
+    // Dropping the draft then removes the old file.
+    if exchange(draft.path(), path) {
+        return Ok(());
+    }
     draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Swaps two files at once, if both exist and the file system can. Renaming over a file makes ext4 start writing to
+/// the disk there and then, which takes a fifth as long as a small build; a product that can be built again needs no
+/// such guard against a power cut.
+#[cfg(target_os = "linux")]
+fn exchange(first: &Path, second: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 /// A reader that has closed its pipe has all that it wants.
