@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use warpsmith_ir::{FuncId, Function, Module, verify_function};
+use warpsmith_ir::{Block, FuncId, Function, Module, verify_function};
 
 use crate::flow::Flow;
-use crate::pass::{Changed, Pass, Step};
+use crate::pass::{Changed, Pass, Step, Steps};
 use crate::simplify::Stage;
 use crate::sroa::{Reach, Trace};
 use crate::{Level, Log, Options};
@@ -19,11 +19,13 @@ pub(crate) struct Driver<'a> {
     pub(crate) level: Level,
     pub(crate) log: Log,
     pub(crate) stage: Stage,
-    pub(crate) reach: Reach,
+    reach: Reach,
     /// False once it is known that no slot is in use, so that the passes on slots can be skipped.
     pub(crate) has_slots: bool,
     /// Nothing has happened since the simplifier last ran that would give it more to do.
     pub(crate) is_simplified: bool,
+    /// The passes that have found nothing to do in the function as it is now.
+    idle: Steps,
     flow: Option<Flow>,
     trace: Trace,
 }
@@ -41,6 +43,7 @@ impl<'a> Driver<'a> {
             reach: Reach::Everything,
             has_slots,
             is_simplified: false,
+            idle: Steps::default(),
             flow: None,
             trace: Trace::default(),
         }
@@ -48,7 +51,7 @@ impl<'a> Driver<'a> {
 
     /// Runs a pass that needs no more than to read the module, and says whether it changed anything.
     pub(crate) fn run(&mut self, module: &Module, step: Step) -> bool {
-        if !self.has_slots && step.needs_slots() {
+        if !self.has_slots && step.needs_slots() || self.idle.contains(step) {
             return false;
         }
         let started = self.start();
@@ -85,7 +88,18 @@ impl<'a> Driver<'a> {
             Step::Inline | Step::ByValue | Step::Arrays => unreachable!("{step:?} changes the module"),
         };
         self.finish(module, step, started, changed);
+        // The simplifier's work also depends on the stage, and `is_simplified` speaks for it.
+        self.idle.set(step, changed == Changed::Nothing && step != Step::Simplify);
         changed != Changed::Nothing
+    }
+
+    /// Runs SROA as far as `reach`.
+    pub(crate) fn split_slots(&mut self, module: &Module, reach: Reach) -> bool {
+        if reach > self.reach {
+            self.idle.set(Step::Sroa, false);
+        }
+        self.reach = reach;
+        self.run(module, Step::Sroa)
     }
 
     /// Runs a pass that adds to the module.
@@ -109,6 +123,9 @@ impl<'a> Driver<'a> {
 
     /// Does what follows every pass.
     pub(crate) fn finish(&mut self, module: &Module, step: Step, started: Option<Instant>, changed: Changed) {
+        if changed != Changed::Nothing {
+            self.idle = Steps::default();
+        }
         match (changed, &mut self.flow) {
             (Changed::Graph, flow) => *flow = None,
             (Changed::Code, Some(flow)) => flow.code_changed(),
@@ -135,6 +152,11 @@ impl<'a> Driver<'a> {
         {
             panic!("{} left invalid IR: {error}", Pass(step));
         }
+    }
+
+    /// The reachable blocks, in reverse postorder.
+    pub(crate) fn order(&mut self) -> (&Function, &[Block]) {
+        (&self.func, self.flow.get_or_insert_with(|| Flow::new(&self.func)).cfg.order())
     }
 
     /// Frees the garbage that passes have left, which makes later ones faster.

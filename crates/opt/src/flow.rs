@@ -3,13 +3,16 @@
 use std::cell::OnceCell;
 
 use warpsmith_ir::analysis::{Cfg, DominatorTree, Loop, LoopForest, SlotUses};
-use warpsmith_ir::{Block, EdgeId, Function};
+use warpsmith_ir::{Block, EdgeId, Function, Module};
+
+use crate::indexed::IndexedAccesses;
 
 pub(crate) struct Flow {
     pub(crate) cfg: Cfg,
     tree: OnceCell<DominatorTree>,
     loops: OnceCell<LoopForest>,
     slot_uses: OnceCell<SlotUses>,
+    indexed: OnceCell<IndexedAccesses>,
 }
 
 impl Flow {
@@ -19,6 +22,7 @@ impl Flow {
             tree: OnceCell::new(),
             loops: OnceCell::new(),
             slot_uses: OnceCell::new(),
+            indexed: OnceCell::new(),
         }
     }
 
@@ -37,9 +41,15 @@ impl Flow {
         self.slot_uses.get_or_init(|| SlotUses::new(func, &self.cfg))
     }
 
+    /// The same holds for this.
+    pub(crate) fn indexed(&self, func: &Function, module: &Module) -> &IndexedAccesses {
+        self.indexed.get_or_init(|| IndexedAccesses::new(func, module, self, self.slot_uses(func)))
+    }
+
     /// Forgets what depends on the instructions.
     pub(crate) fn code_changed(&mut self) {
         self.slot_uses.take();
+        self.indexed.take();
     }
 
     /// The edges into `block` that come from earlier blocks, and those that close a cycle.

@@ -5,7 +5,7 @@
 
 use warpsmith_ir::analysis::CallGraph;
 use warpsmith_ir::{
-    Block, Def, Edge, EntityRef, FuncId, Function, Inline, Inst, Linkage, Loc, Module, Op, Slot, SourceMap,
+    Block, Def, Edge, EntityRef, FuncId, Function, Inline, Inst, Linkage, Loc, Module, Op, SourceMap,
     Terminator, Value,
 };
 
@@ -53,11 +53,11 @@ impl Inliner {
         &self.graph
     }
 
-    /// Offers a compact function for inlining, unless it calls itself.
-    pub(crate) fn finish(&mut self, id: FuncId, func: &Function) {
-        let ops = || func.blocks().flat_map(|block| func.insts(block)).map(|&inst| func.op(inst));
+    /// Offers a function for inlining, unless it calls itself. `order` holds its reachable blocks.
+    pub(crate) fn finish(&mut self, id: FuncId, func: &Function, order: &[Block]) {
+        let ops = || order.iter().flat_map(|&block| func.insts(block)).map(|&inst| func.op(inst));
         let has_calls = ops().any(|op| matches!(op, Op::Call(_) | Op::CallIndirect));
-        let size = func.blocks().map(|block| block_size(func, block) + 1).sum();
+        let size = order.iter().map(|&block| block_size(func, block) + 1).sum();
         self.summaries[id.index()] =
             (!has_calls || ops().all(|op| op != Op::Call(id))).then_some(Summary { size, has_calls });
     }
@@ -189,37 +189,22 @@ fn inherit_promises(func: &mut Function, module: &Module, block: Block) {
     }
 }
 
-/// One copy of a compact callee.
+/// One copy of a callee. The garbage that passes have left in it is never met, so it need not be compact.
 struct Splice<'a> {
     func: &'a mut Function,
     callee: &'a Function,
     source: &'a mut SourceMap,
     call: Inst,
     values: Vec<Option<Value>>,
-    first_slot: usize,
     /// The latest location that was mapped, and what to.
     last_loc: (Loc, Loc),
 }
 
 impl<'a> Splice<'a> {
     fn new(func: &'a mut Function, callee: &'a Function, source: &'a mut SourceMap, call: Inst) -> Self {
-        let (first_slot, last_loc) = (func.slots().len(), (Loc::NONE, func.loc(call)));
-        let mut this = Self {
-            func,
-            callee,
-            source,
-            call,
-            values: vec![None; callee.value_count()],
-            first_slot,
-            last_loc,
-        };
-        this.func.reserve(callee.inst_count(), callee.block_count());
-        for slot in callee.slots() {
-            let mut data = *callee.slot(slot);
-            data.loc = this.loc(data.loc);
-            let copy = this.func.create_slot(data);
-            this.values[callee.slot_address(slot).index()] = Some(this.func.slot_address(copy));
-        }
+        let last_loc = (Loc::NONE, func.loc(call));
+        let mut this =
+            Self { func, callee, source, call, values: vec![None; callee.value_count()], last_loc };
         for (param, &arg) in callee.params(Block::ENTRY).iter().zip(this.func.args(call)) {
             this.values[param.index()] = Some(this.func.resolve(arg));
         }
@@ -235,11 +220,20 @@ impl<'a> Splice<'a> {
 
     #[inline]
     fn value(&mut self, value: Value) -> Value {
-        *self.values[value.index()].get_or_insert_with(|| {
-            self.func
-                .import_constant(self.callee, value)
-                .expect("a compact function defines values before their uses")
-        })
+        self.values[value.index()].unwrap_or_else(|| self.import(value))
+    }
+
+    /// Copies a slot or a constant at its first use.
+    fn import(&mut self, value: Value) -> Value {
+        let copy = if let Def::Slot(slot) = self.callee.def(value) {
+            let mut data = *self.callee.slot(slot);
+            data.loc = self.loc(data.loc);
+            let copy = self.func.create_slot(data);
+            self.func.slot_address(copy)
+        } else {
+            self.func.import_constant(self.callee, value).expect("a definition is copied before its uses")
+        };
+        *self.values[value.index()].insert(copy)
     }
 
     /// Appends the callee to `current`, and gives the block in which the caller goes on. With `keep_apart`, no copied
@@ -264,20 +258,13 @@ impl<'a> Splice<'a> {
             self.func.set_terminator(current, Terminator::Jump(entry.into()), self.func.loc(self.call));
             current = entry;
         }
-        // A block gets its copy when an edge to it is copied. In a cycle with several entries that can be after its
-        // turn, so go round until none is left.
+        // A block gets its copy when an edge to it is copied, and so after all that dominate it.
         let mut copies: Vec<Option<Block>> = vec![None; callee.block_count()];
-        let mut is_filled = vec![false; callee.block_count()];
         copies[0] = Some(current);
-        let mut unfilled = 1;
-        while unfilled > 0 {
-            for block in callee.blocks() {
-                if let (Some(copy), false) = (copies[block.index()], is_filled[block.index()]) {
-                    is_filled[block.index()] = true;
-                    self.copy_insts(block, copy);
-                    unfilled += self.copy_terminator(block, copy, rest, &mut copies) - 1;
-                }
-            }
+        let mut pending = vec![(Block::ENTRY, current)];
+        while let Some((block, copy)) = pending.pop() {
+            self.copy_insts(block, copy);
+            self.copy_terminator((block, copy), rest, &mut copies, &mut pending);
         }
         rest
     }
@@ -290,7 +277,9 @@ impl<'a> Splice<'a> {
             let mut template = Template::new(callee, inst, args);
             template.loc = self.loc(template.loc);
             if let Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) = &mut template.op {
-                *slot = Slot::new(self.first_slot + slot.index());
+                let address = self.value(callee.slot_address(*slot));
+                let Def::Slot(copy) = self.func.def(address) else { unreachable!("a slot's copy is a slot") };
+                *slot = copy;
             }
             for (result, value) in callee.results(inst).zip(template.append(self.func, to)) {
                 self.values[result.index()] = Some(value);
@@ -298,25 +287,24 @@ impl<'a> Splice<'a> {
         }
     }
 
-    /// Gives the number of blocks that it made.
+    /// Adds the blocks that it makes to `pending`, each after its original.
     fn copy_terminator(
         &mut self,
-        from: Block,
-        to: Block,
+        (from, to): (Block, Block),
         rest: Block,
         copies: &mut [Option<Block>],
-    ) -> isize {
+        pending: &mut Vec<(Block, Block)>,
+    ) {
         let mut terminator = self.callee.terminator(from).clone();
         terminator.map_uses(|value| self.value(value));
         let mut terminator = fold_terminator(self.func, terminator);
-        let mut made = 0;
         for edge in terminator.edges_mut() {
             edge.target = *copies[edge.target.index()].get_or_insert_with(|| {
                 let copy = self.func.create_block();
                 for &param in self.callee.params(edge.target) {
                     self.values[param.index()] = Some(self.func.append_param(copy, self.callee.ty(param)));
                 }
-                made += 1;
+                pending.push((edge.target, copy));
                 copy
             });
         }
@@ -325,6 +313,5 @@ impl<'a> Splice<'a> {
         }
         let loc = self.loc(self.callee.terminator_loc(from));
         self.func.set_terminator(to, terminator, loc);
-        made
     }
 }

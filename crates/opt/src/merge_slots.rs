@@ -8,7 +8,6 @@ use warpsmith_ir::analysis::SlotUses;
 use warpsmith_ir::{Block, Def, EntityRef, Function, Inst, Loc, Module, Op, Slot};
 
 use crate::flow::Flow;
-use crate::indexed::IndexedAccesses;
 use crate::occupancy::{Liveness, Touch, blocks_by_slot};
 use crate::pass::Changed;
 
@@ -29,7 +28,7 @@ pub(crate) fn merge_slots(func: &mut Function, module: &Module, flow: &Flow) -> 
         return Changed::Nothing;
     }
     let uses = flow.slot_uses(func);
-    let indexed = IndexedAccesses::new(func, module, flow, uses);
+    let indexed = flow.indexed(func, module);
     let blocks = blocks_by_slot(func, flow, uses);
     let mut is_free: Vec<bool> = func
         .slots()

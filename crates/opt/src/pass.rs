@@ -63,6 +63,20 @@ passes! {
     DeadStores = "dse", "removes writes that are overwritten before they are read";
 }
 
+/// A set of passes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Steps(u64);
+
+impl Steps {
+    pub(crate) fn contains(self, step: Step) -> bool {
+        self.0 >> step as u32 & 1 == 1
+    }
+
+    pub(crate) fn set(&mut self, step: Step, is_member: bool) {
+        self.0 = self.0 & !(1 << step as u32) | u64::from(is_member) << step as u32;
+    }
+}
+
 impl Step {
     /// Has it nothing to do in a function without slots?
     pub(crate) fn needs_slots(self) -> bool {

@@ -30,7 +30,7 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
     }
     pipeline.bottom_up(inline_and_settle);
     if level == Level::O1 {
-        pipeline.each_function(settle);
+        pipeline.each_function(|driver, module| settle(driver, module, Reach::Everything));
         return pipeline.log;
     }
     pipeline.each_function(unroll);
@@ -38,7 +38,7 @@ pub(crate) fn optimise(module: &mut Module, level: Level, options: &Options) -> 
     let changed = pipeline.pass_by_value();
     pipeline.these_functions(changed, unroll);
     let changed = pipeline.place_arrays();
-    pipeline.these_functions(changed, |driver, module| _ = promote(driver, module));
+    pipeline.these_functions(changed, |driver, module| _ = promote(driver, module, Reach::Everything));
     pipeline.each_function(finish);
     pipeline.log
 }
@@ -73,18 +73,18 @@ fn split_as_far_as_possible(driver: &mut Driver, module: &Module) {
 /// Each callee is simplified once, before it is copied. Loops stay as they are, for in a callee it is not yet known
 /// what they walk over.
 fn inline_and_settle(driver: &mut Driver, module: &mut Module, inliner: &Inliner) {
-    (driver.stage, driver.reach) = (Stage::Inlining, Reach::Typed);
+    driver.stage = Stage::Inlining;
     // A kernel is copied nowhere, and the next phase starts by settling it.
     let can_wait = driver.func.header.kernel.is_some() || only_hands_on(&driver.func);
     for round in 0..MAX_INLINING_ROUNDS {
         if !inline(driver, module, inliner) && round > 0 || can_wait && !has_indirect_call(&driver.func) {
             break;
         }
-        settle(driver, module);
+        settle(driver, module, Reach::Typed);
         driver.run(module, Step::Devirtualise);
     }
     if inliner.graph().is_recursive(driver.id) && driver.run(module, Step::TailCalls) {
-        settle(driver, module);
+        settle(driver, module, Reach::Typed);
     }
 }
 
@@ -108,8 +108,10 @@ fn has_indirect_call(func: &Function) -> bool {
 }
 
 /// Promotes and cleans up until neither finds more for the other to do.
-fn settle(driver: &mut Driver, module: &Module) {
-    promote(driver, module);
+fn settle(driver: &mut Driver, module: &Module, reach: Reach) {
+    // Finding the range of each index is costly, and finds little in code that has not been simplified.
+    let early_reach = if reach == Reach::AroundArrays { Reach::Typed } else { reach };
+    promote(driver, module, early_reach);
     for _ in 0..MAX_ROUNDS {
         clean_up(driver, module);
         // An iterator's pointer is rebased only once threading has taken its `None` away.
@@ -118,19 +120,19 @@ fn settle(driver: &mut Driver, module: &Module) {
         if is_reshaped && driver.has_slots {
             driver.run(module, Step::DeadCode);
         }
-        if !(promote(driver, module) || is_reshaped) {
+        if !(promote(driver, module, if is_reshaped { early_reach } else { reach }) || is_reshaped) {
             break;
         }
     }
 }
 
 /// Says whether it changed anything.
-fn promote(driver: &mut Driver, module: &Module) -> bool {
+fn promote(driver: &mut Driver, module: &Module, reach: Reach) -> bool {
     let mut changed = false;
     // Promoting a pointer's slot can free the slot that it points to.
     for _ in 0..MAX_ROUNDS {
         let forwarded = driver.level == Level::O2 && driver.run(module, Step::ForwardCopies);
-        if !(forwarded | driver.run(module, Step::Sroa) | driver.run(module, Step::Mem2Reg)) {
+        if !(forwarded | driver.split_slots(module, reach) | driver.run(module, Step::Mem2Reg)) {
             break;
         }
         changed = true;
@@ -148,14 +150,13 @@ fn clean_up(driver: &mut Driver, module: &Module) {
 
 /// Unrolling makes indices constant, so SROA follows it; and promotion shows more trip counts.
 fn unroll(driver: &mut Driver, module: &Module) {
-    driver.reach = Reach::AroundArrays;
-    settle(driver, module);
+    settle(driver, module, Reach::AroundArrays);
     for _ in 0..MAX_ROUNDS {
         driver.run(module, Step::FormLoops);
         if !driver.run(module, Step::Unroll) {
             break;
         }
-        settle(driver, module);
+        settle(driver, module, Reach::AroundArrays);
     }
     for _ in 0..MAX_ROUNDS {
         if !driver.run(module, Step::MergeSlots) {
@@ -163,9 +164,8 @@ fn unroll(driver: &mut Driver, module: &Module) {
         }
         driver.run(module, Step::Simplify);
     }
-    driver.reach = Reach::Everything;
-    if promote(driver, module) | driver.run(module, Step::SplitFields) {
-        settle(driver, module);
+    if promote(driver, module, Reach::Everything) | driver.run(module, Step::SplitFields) {
+        settle(driver, module, Reach::Everything);
     }
     driver.compact();
 }
@@ -206,8 +206,8 @@ impl Pipeline<'_> {
                 let mut driver = Driver::new(self.module, id, self.options, self.level);
                 work(&mut driver, self.module, &inliner);
                 if driver.func.header.kernel.is_none() {
-                    driver.compact();
-                    inliner.finish(id, &driver.func);
+                    let (func, order) = driver.order();
+                    inliner.finish(id, func, order);
                 }
                 self.put_back(driver);
             }

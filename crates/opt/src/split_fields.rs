@@ -43,9 +43,9 @@ impl Field {
 
 pub(crate) fn split_fields(func: &mut Function, module: &Module, flow: &Flow) -> Changed {
     let uses = flow.slot_uses(func);
-    let indexed = IndexedAccesses::new(func, module, flow, uses);
+    let indexed = flow.indexed(func, module);
     let mut layouts: Vec<Option<Layout>> =
-        func.slots().map(|slot| find_layout(func, uses, &indexed, slot)).collect();
+        func.slots().map(|slot| find_layout(func, uses, indexed, slot)).collect();
     if layouts.iter().all(Option::is_none) {
         return Changed::Nothing;
     }

@@ -23,7 +23,6 @@ use warpsmith_ir::{Function, Module};
 use self::partition::{Plan, partition};
 use self::slices::Slices;
 use crate::flow::Flow;
-use crate::indexed::IndexedAccesses;
 use crate::pass::Changed;
 
 /// How far SROA goes.
@@ -46,8 +45,8 @@ pub(crate) fn split_slots(
     trace: Option<&mut Trace>,
 ) -> Changed {
     let uses = flow.slot_uses(func);
-    let indexed = (reach >= Reach::AroundArrays).then(|| IndexedAccesses::new(func, module, flow, uses));
-    let slices = Slices::collect(func, uses, indexed.as_ref());
+    let indexed = (reach >= Reach::AroundArrays).then(|| flow.indexed(func, module));
+    let slices = Slices::collect(func, uses, indexed);
     let plans: Vec<Option<Plan>> =
         func.slots().map(|slot| partition(func, slot, slices.of(slot)?, reach)).collect();
     if let Some(trace) = trace {
@@ -57,7 +56,7 @@ pub(crate) fn split_slots(
     }
     let changed = plans.iter().any(Option::is_some);
     if changed {
-        rewrite::rewrite(func, flow, uses, indexed.as_ref(), plans);
+        rewrite::rewrite(func, flow, uses, indexed, plans);
     }
     Changed::code_if(changed)
 }
