@@ -60,8 +60,7 @@ fn indexed_arrays_are_right_wherever_they_are_placed() {
         Project::new(&[("kernel.rs", HARNESS), ("program.rs", include_str!("programs/indexing.rs"))]);
     let settings = ["--arrays auto", "--arrays registers", "--arrays shared", "--arrays local"];
     check_with(&project, "kernel.rs", programs::indexing::run, 0, &settings);
-    // The cost model may leave an array in `.local`; a request that fits may not.
-    for setting in &settings[1..3] {
+    for setting in &settings[..3] {
         project.succeeds(&format!("build kernel.rs --arch sm_90 {setting} --deny-local -o kernel.ptx"));
     }
 }

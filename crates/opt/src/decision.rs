@@ -32,7 +32,7 @@ pub enum Reason {
     Cheapest,
     /// It only ever holds constants, so it is one table in global memory.
     Constant,
-    /// Local memory is cheap for it, as the lanes of a warp index it alike.
+    /// Local memory is cheap for it, as the lanes of a warp index it alike and no loop updates it.
     LanesAgree,
     /// The user asked for registers, and there are not enough.
     TooManyRegisters,

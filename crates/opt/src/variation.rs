@@ -2,7 +2,7 @@
 //!
 //! This is an estimate that steers costs. Nothing relies on it for correctness.
 
-use warpsmith_ir::analysis::Loop;
+use warpsmith_ir::analysis::{Loop, Pointee};
 use warpsmith_ir::{Block, Def, EntityRef, Function, Module, Op, Special, Value};
 
 use crate::flow::Flow;
@@ -25,6 +25,7 @@ pub(crate) fn variations(func: &Function, module: &Module, flow: &Flow) -> Vec<V
     let most = |known: &[Variation], values: &[Value]| {
         values.iter().map(|value| known[value.index()]).max().unwrap_or(Variation::Static)
     };
+    let uses = flow.slot_uses(func);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in flow.cfg.order() {
@@ -52,7 +53,7 @@ pub(crate) fn variations(func: &Function, module: &Module, flow: &Flow) -> Vec<V
                     Op::Special(_) => Variation::Uniform,
                     Op::Load(_) => match func.def(func.root_of(args[0])) {
                         Def::Global(global) if module.globals[global].constant => Variation::Static,
-                        Def::Slot(_) => Variation::PerLane,
+                        _ if uses.pointee(args[0]) != Pointee::Elsewhere => Variation::PerLane,
                         _ => Variation::Uniform,
                     },
                     Op::Asm(..) => Variation::PerLane,

@@ -3,7 +3,7 @@
 use warpsmith_ir::analysis::SlotUses;
 use warpsmith_ir::{Align, Block, EntityRef, Function, Inst, Module, Op, Slot, Type};
 
-use super::machine::{ACTIVE_LANES, LOOP_TRIPS, TRANSACTION};
+use super::machine::{ACTIVE_LANES, CACHED_LINE, LOOP_TRIPS, MISSED_LINE, Machine, PASS, STORED_SECTOR};
 use crate::flow::Flow;
 use crate::indexed::IndexedAccesses;
 use crate::pattern::Pattern;
@@ -140,22 +140,30 @@ impl Array {
         self.accesses.iter().any(|access| access.is_per_lane)
     }
 
+    /// Is it stored to at a run-time offset, in a loop?
+    pub(super) fn is_updated_in_loop(&self) -> bool {
+        self.accesses.iter().any(|access| access.writes && access.reach.is_some() && access.weight > 1.0)
+    }
+
     fn cost(&self, each: impl Fn(&Access) -> f32) -> f32 {
         self.accesses.iter().map(|access| access.weight * each(access)).sum()
     }
 
-    /// Local memory is interleaved by words, so each different word that the lanes touch is a transaction.
-    pub(super) fn cost_in_local(&self) -> f32 {
+    /// Local memory is interleaved by words: each word that some lane touches is a line, and within it each eight
+    /// lanes have a sector.
+    pub(super) fn cost_in_local(&self, machine: Machine) -> f32 {
+        let overflow = (self.size_bytes as f32 / machine.cached_bytes_per_thread() as f32 - 1.0).max(0.0);
+        let line = CACHED_LINE + MISSED_LINE * overflow.min(3.0);
         self.cost(|access| {
-            let choices = access.choices(4);
-            let distinct = if access.is_per_lane {
-                choices * (1.0 - (1.0 - 1.0 / choices).powf(ACTIVE_LANES))
+            let choices = if access.is_per_lane { access.choices(4) } else { 1.0 };
+            let distinct = |lanes: f32| choices * (1.0 - (1.0 - 1.0 / choices).powf(lanes));
+            let word = if access.writes {
+                STORED_SECTOR * 4.0 * distinct(ACTIVE_LANES / 4.0)
             } else {
-                1.0
+                PASS.max(line * distinct(ACTIVE_LANES))
             };
             let (count, piece) = access.pieces(16);
-            f32::from(access.reach.is_some())
-                + count * (1.0 + TRANSACTION * piece.div_ceil(4) as f32 * distinct)
+            f32::from(access.reach.is_some()) + count * (1.0 + piece.div_ceil(4) as f32 * word)
         })
     }
 
@@ -166,7 +174,7 @@ impl Array {
             let addressing = access
                 .reach
                 .map_or(0.0, |(_, stride)| if stride.is_multiple_of(unit_bytes) { 1.0 } else { 4.0 * count });
-            addressing + count * (1.0 + TRANSACTION * (unit_bytes / 4) as f32)
+            addressing + count * (1.0 + PASS * (unit_bytes / 4) as f32)
         })
     }
 

@@ -9,6 +9,7 @@ use warpsmith_ir::{
 
 use super::registers::Registers;
 use super::shared::Shared;
+use super::split::Split;
 use crate::flow::Flow;
 use crate::indexed::IndexedAccesses;
 use crate::pattern::{Pattern, int_of_bytes};
@@ -20,6 +21,7 @@ const MAX_STRAIGHT: u32 = 64;
 pub(super) enum Home {
     Registers(Registers),
     Shared(Shared),
+    Split(Split),
 }
 
 /// A byte offset into an array.
@@ -86,11 +88,16 @@ impl<'a> Lowering<'a> {
     }
 
     fn rewrite_inst(&self, build: &mut Builder, inst: Inst, replaced: &mut Vec<(Value, Value)>) {
-        let (op, args): (Op, SmallVec<[Value; 3]>) = (build.func.op(inst), build.func.args(inst).into());
-        if let Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) = op
-            && let Some(Some(Home::Registers(registers))) = self.homes.get(slot.index())
-        {
-            return registers.reset(build);
+        let (mut op, args): (Op, SmallVec<[Value; 3]>) = (build.func.op(inst), build.func.args(inst).into());
+        if let Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) = &mut op {
+            match self.homes.get(slot.index()) {
+                Some(Some(Home::Registers(registers))) => return registers.reset(build),
+                Some(Some(Home::Split(split))) => {
+                    *slot = split.tail;
+                    build.func.set_op(inst, op);
+                }
+                _ => {}
+            }
         }
         if !args.iter().any(|&arg| self.home(arg).is_some()) {
             return build.func.insts_mut(build.block).push(inst);
@@ -222,6 +229,11 @@ impl Place<'_> {
                 let pointer = shared.address(build, offset);
                 build.load(ty, pointer, Align::of(ty))
             }
+            Self::Array { home: Home::Split(split), offset, .. } => split
+                .access(build, offset, Some(ty), |build, pointer| {
+                    Some(build.load(ty, pointer, Align::of(ty)))
+                })
+                .expect("a load gives a value"),
         }
     }
 
@@ -236,6 +248,12 @@ impl Place<'_> {
                 let pointer = shared.address(build, offset);
                 build.store(pointer, value, Align::of(ty));
             }
+            Self::Array { home: Home::Split(split), offset, .. } => {
+                split.access(build, offset, None, |build, pointer| {
+                    build.store(pointer, value, Align::of(ty));
+                    None
+                });
+            }
         }
     }
 }
@@ -244,7 +262,9 @@ impl Place<'_> {
 fn piece_bytes(places: &[Place], align: Align) -> u32 {
     let limits = places.iter().filter_map(|place| match place {
         Place::Array { home: Home::Registers(registers), .. } => Some(registers.unit_bytes()),
-        Place::Array { home: Home::Shared(shared), .. } => Some(shared.unit_bytes),
+        Place::Array { home: Home::Shared(shared) | Home::Split(Split { head: shared, .. }), .. } => {
+            Some(shared.unit_bytes)
+        }
         Place::Memory(_) => None,
     });
     let offsets = places.iter().filter_map(|place| match place {

@@ -10,21 +10,24 @@ mod machine;
 mod registers;
 mod room;
 mod shared;
+mod split;
 mod tables;
 
 pub(crate) use room::OwnShared;
 use warpsmith_ir::analysis::SlotUses;
 use warpsmith_ir::{
-    Align, Block, Builder, Def, EntityRef, Function, Global, GlobalData, Loc, Module, Op, Slot, Space,
+    Align, Block, Builder, Def, EntityRef, Function, Global, GlobalData, Loc, Module, Op, Placement, Slot,
+    SlotData, Space,
 };
 
 use self::array::{Array, find_arrays};
 use self::lower::{Home, Lowering};
+use self::machine::Machine;
 use self::registers::Registers;
 use self::room::{Place, Room};
 use self::shared::{Shared, linear_thread_index};
+use self::split::Split;
 use crate::flow::Flow;
-use crate::indexed::IndexedAccesses;
 use crate::pass::Changed;
 use crate::{Decision, Options, Reason};
 
@@ -36,18 +39,18 @@ pub(crate) fn place_arrays(
     decisions: &mut Vec<Decision>,
 ) -> Changed {
     let uses = flow.slot_uses(func);
-    let indexed = IndexedAccesses::new(func, module, flow, uses);
-    let mut arrays = find_arrays(func, module, flow, uses, &indexed);
+    let indexed = flow.indexed(func, module);
+    let mut arrays = find_arrays(func, module, flow, uses, indexed);
     if arrays.is_empty() {
         return Changed::Nothing;
     }
     let wish = |func: &Function, slot: Slot| func.slot(slot).placement.or(options.arrays);
-    let shared_share_bytes =
-        machine::Machine::of(options.compute_capability).shared_bytes_at_half_occupancy(128) / 128;
-    let mut decide = |func: &Function, array: &Array, placement, reason| {
+    let machine = Machine::of(options.compute_capability);
+    let shared_share_bytes = machine.shared_bytes_at_half_occupancy(128) / 128;
+    let mut decide = |array: &Array, slot: SlotData, placement, reason| {
         decisions.push(Decision {
             function: func.header.name.clone(),
-            slot: *func.slot(array.slot),
+            slot,
             placement,
             reason,
             lanes_differ: array.is_indexed_per_lane(),
@@ -57,17 +60,16 @@ pub(crate) fn place_arrays(
     let mut tables = vec![None; func.slots().len()];
     arrays.retain(|array| {
         let is_free = func.slot(array.slot).placement.is_none();
-        let Some(table) = is_free.then(|| tables::as_table(func, uses, &indexed, array.slot)).flatten()
-        else {
+        let Some(table) = is_free.then(|| tables::as_table(func, uses, indexed, array.slot)).flatten() else {
             return true;
         };
         tables[array.slot.index()] = Some(add_global(module, table));
-        decide(func, array, None, Reason::Constant);
+        decide(array, *func.slot(array.slot), None, Reason::Constant);
         false
     });
 
     let gain = |array: &Array| {
-        (array.cost_in_local() - array.cost_in_shared().min(array.cost_in_registers()))
+        (array.cost_in_local(machine) - array.cost_in_shared().min(array.cost_in_registers()))
             / array.size_bytes as f32
     };
     arrays.sort_by(|a, b| {
@@ -81,7 +83,13 @@ pub(crate) fn place_arrays(
     let places: Vec<(Place, Reason)> =
         arrays.iter().map(|array| room.choose(array, wish(func, array.slot))).collect();
     for (array, &(place, reason)) in arrays.iter().zip(&places) {
-        decide(func, array, Some(place.placement()), reason);
+        let mut slot = *func.slot(array.slot);
+        if let Place::Split { head_bytes, .. } = place {
+            let head;
+            (head, slot) = split::halves(slot, head_bytes);
+            decide(array, head, Some(Placement::Shared), Reason::Cheapest);
+        }
+        decide(array, slot, Some(place.placement()), reason);
     }
     if tables.iter().all(Option::is_none) && places.iter().all(|(place, _)| matches!(place, Place::Local)) {
         return Changed::Nothing;
@@ -96,7 +104,7 @@ pub(crate) fn place_arrays(
         shared_bytes,
     );
     read_tables_instead(func, flow, uses, &tables);
-    Lowering { uses, indexed: &indexed, homes: &homes }.rewrite(func, flow);
+    Lowering { uses, indexed, homes: &homes }.rewrite(func, flow);
     Changed::Graph
 }
 
@@ -150,7 +158,7 @@ fn make_homes<'a>(
             Place::Registers => {
                 Some(Home::Registers(Registers::new(build.func, array.slot, array.register_type())))
             }
-            Place::Shared { start_bytes } => {
+            Place::Shared { start_bytes } | Place::Split { start_bytes, .. } => {
                 let (base, thread) = *region.get_or_insert_with(|| {
                     let mut data =
                         GlobalData::new("arrays", shared_bytes.into(), Align::of(warpsmith_ir::Type::I64));
@@ -158,7 +166,13 @@ fn make_homes<'a>(
                     (build.func.global_address(add_global(module, data)), linear_thread_index(&mut build))
                 });
                 let start = build.field(base, (start_bytes * threads).into());
-                Some(Home::Shared(Shared::new(&mut build, start, thread, threads, array.shared_unit_bytes())))
+                let shared = Shared::new(&mut build, start, thread, threads, array.shared_unit_bytes());
+                Some(match place {
+                    Place::Split { head_bytes, .. } => {
+                        Home::Split(Split::new(build.func, array.slot, shared, head_bytes))
+                    }
+                    _ => Home::Shared(shared),
+                })
             }
         };
     }

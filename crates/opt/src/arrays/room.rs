@@ -69,12 +69,20 @@ pub(super) enum Place {
     Shared {
         start_bytes: u32,
     },
+    /// Its first `head_bytes` are in shared memory as above, and the rest stays.
+    Split {
+        start_bytes: u32,
+        head_bytes: u32,
+    },
 }
+
+/// An array is split only if this much of it fits in shared memory, since every access pays for the choice.
+const LEAST_HEAD: f32 = 2.0 / 3.0;
 
 impl Place {
     pub(super) fn placement(self) -> Placement {
         match self {
-            Self::Local => Placement::Local,
+            Self::Local | Self::Split { .. } => Placement::Local,
             Self::Registers => Placement::Registers,
             Self::Shared { .. } => Placement::Shared,
         }
@@ -87,6 +95,7 @@ pub(super) struct Room<'a> {
     flow: &'a Flow,
     uses: &'a SlotUses,
     touching: Vec<Vec<Block>>,
+    machine: Machine,
     /// The kernel's bound, in whole warps.
     pub(super) threads: u32,
     /// Each thread's share of shared memory when the model decides and when the user does, or why there is none.
@@ -111,6 +120,7 @@ impl<'a> Room<'a> {
         options: &Options,
         own: OwnShared,
     ) -> Self {
+        let machine = Machine::of(options.compute_capability);
         let bound = func.header.kernel.and_then(|kernel| kernel.max_threads);
         let threads = bound.unwrap_or(1).next_multiple_of(WARP_LANES);
         let left_of = |bytes: u32| {
@@ -121,16 +131,14 @@ impl<'a> Room<'a> {
             _ if bound.is_none() => Err(Reason::NoThreadBound),
             Some(budget) => Ok([left_of(u32::MAX).min(budget / threads); 2].into()),
             None if own.is_dynamic => Err(Reason::DynamicShared),
-            None => Ok((
-                left_of(Machine::of(options.compute_capability).shared_bytes_at_half_occupancy(threads)),
-                left_of(u32::MAX),
-            )),
+            None => Ok((left_of(machine.shared_bytes_at_half_occupancy(threads)), left_of(u32::MAX))),
         };
         Self {
             func,
             flow,
             uses,
             touching: blocks_by_slot(func, flow, uses),
+            machine,
             threads,
             shared_limits,
             taken: Vec::new(),
@@ -179,13 +187,25 @@ impl<'a> Room<'a> {
             }
         });
 
+        let in_part = |reason| match reason {
+            Reason::TooLarge { free_bytes }
+                if let head_bytes = free_bytes - free_bytes % unit_bytes
+                    && head_bytes as f32 >= LEAST_HEAD * array.size_bytes as f32 =>
+            {
+                Place::Split { start_bytes, head_bytes }
+            }
+            _ => Place::Local,
+        };
+
         let (local, shared, in_registers) =
-            (array.cost_in_local(), array.cost_in_shared(), array.cost_in_registers());
+            (array.cost_in_local(self.machine), array.cost_in_shared(), array.cost_in_registers());
+        // Stores make local memory slow even where the lanes agree; loads do so only where they differ.
+        let wants_shared = (array.is_indexed_per_lane() || array.is_updated_in_loop()) && shared < local;
         let choice = match (wish, in_shared) {
             (Some(Placement::Registers), _) if fits_registers => (Place::Registers, Reason::Requested),
             (Some(Placement::Registers), _) => (Place::Local, Reason::TooManyRegisters),
             (Some(Placement::Shared), Ok(place)) => (place, Reason::Requested),
-            (Some(Placement::Shared), Err(reason)) => (Place::Local, reason),
+            (Some(Placement::Shared), Err(reason)) => (in_part(reason), reason),
             (Some(_), _) => (Place::Local, Reason::Requested),
             (None, _)
                 if fits_registers
@@ -194,19 +214,25 @@ impl<'a> Room<'a> {
             {
                 (Place::Registers, Reason::Cheapest)
             }
-            (None, Ok(place)) if array.is_indexed_per_lane() && shared < local => (place, Reason::Cheapest),
-            (None, _) if !array.is_indexed_per_lane() => (Place::Local, Reason::LanesAgree),
+            (None, Ok(place)) if wants_shared => (place, Reason::Cheapest),
+            (None, _) if !array.is_indexed_per_lane() && !wants_shared => (Place::Local, Reason::LanesAgree),
+            (None, Err(reason)) if array.is_indexed_per_lane() && 2.0 * shared < local => {
+                (in_part(reason), reason)
+            }
             (None, Err(reason)) => (Place::Local, reason),
             (None, Ok(_)) => (Place::Local, Reason::Cheapest),
         };
         let taken = match choice.0 {
             Place::Local => return choice,
             Place::Registers => Taken { registers: array.register_count(), shared: 0..0 },
-            Place::Shared { .. } => {
-                self.shared_in_use.insert((start_bytes, start_bytes + size_bytes, unit_bytes));
-                Taken { registers: 0, shared: start_bytes..start_bytes + size_bytes }
+            Place::Shared { .. } => Taken { registers: 0, shared: start_bytes..start_bytes + size_bytes },
+            Place::Split { head_bytes, .. } => {
+                Taken { registers: 0, shared: start_bytes..start_bytes + head_bytes }
             }
         };
+        if !taken.shared.is_empty() {
+            self.shared_in_use.insert((taken.shared.start, taken.shared.end, unit_bytes));
+        }
         blocks.into_iter().for_each(|block| self.live_in.entry(block).or_default().push(self.taken.len()));
         self.taken.push(taken);
         choice

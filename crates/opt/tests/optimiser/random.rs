@@ -3,7 +3,7 @@
 //! `WARPSMITH_SEEDS=FIRST..END` runs other seeds.
 
 use warpsmith_ir::{Fault, Module, Placement, verify};
-use warpsmith_opt::{Level, Options, Pass, optimise, run_passes};
+use warpsmith_opt::{Decision, Level, Options, Pass, Reason, optimise, run_passes};
 
 use crate::generate::program;
 use crate::run::outcomes;
@@ -49,6 +49,23 @@ fn each_level_and_placement() {
                 [seed as usize % 6];
         optimise(module, if seed % 6 == 0 { Level::O1 } else { Level::O2 }, options);
     });
+}
+
+#[test]
+fn arrays_that_just_miss_their_share_of_shared_memory() {
+    let splits = std::cell::Cell::new(0);
+    check(|module, options, seed| {
+        options.arrays = Some(Placement::Shared);
+        options.shared_budget_bytes = Some(32 * 4 * (3 + seed as u32 % 8));
+        let decisions = optimise(module, Level::O2, options).decisions;
+        let is_tail = |pair: &[Decision]| {
+            pair[0].placement == Some(Placement::Shared)
+                && pair[1].slot.variable_offset == pair[0].slot.variable_offset + pair[0].slot.size_bytes
+                && matches!(pair[1].reason, Reason::TooLarge { .. })
+        };
+        splits.set(splits.get() + decisions.windows(2).filter(|pair| is_tail(pair)).count());
+    });
+    assert!(splits.get() > 0, "no array was split");
 }
 
 #[test]
