@@ -16,7 +16,7 @@ pub(super) struct Machine {
 
 /// By the least compute capability that each holds for. From the table of technical specifications per compute
 /// capability in NVIDIA's CUDA C++ Programming Guide, and its section on each capability's data cache.
-const MACHINES: [(u32, Machine); 8] = [
+const MACHINES: [(u32, Machine); 9] = [
     (0, Machine { shared_kib: 96, max_warps: 64, reserved_bytes: 0, cache_kib: 128 }),
     (75, Machine { shared_kib: 64, max_warps: 32, reserved_bytes: 0, cache_kib: 96 }),
     (80, Machine { shared_kib: 164, max_warps: 64, reserved_bytes: 1024, cache_kib: 192 }),
@@ -24,7 +24,8 @@ const MACHINES: [(u32, Machine); 8] = [
     (87, Machine { shared_kib: 164, max_warps: 48, reserved_bytes: 1024, cache_kib: 192 }),
     (88, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024, cache_kib: 128 }),
     (90, Machine { shared_kib: 228, max_warps: 64, reserved_bytes: 1024, cache_kib: 256 }),
-    (110, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024, cache_kib: 128 }),
+    (110, Machine { shared_kib: 228, max_warps: 48, reserved_bytes: 1024, cache_kib: 256 }),
+    (120, Machine { shared_kib: 100, max_warps: 48, reserved_bytes: 1024, cache_kib: 128 }),
 ];
 
 /// The most shared memory that a kernel may declare, on every architecture. Same source.

@@ -277,14 +277,26 @@ impl Web<'_> {
         }
     }
 
+    /// Does the tag of `merge` say whether it is `other`? A pointer past a slot's end may equal another slot's start.
+    fn tag_tells_apart(&self, func: &Function, merge: Value, other: Value) -> bool {
+        let Some(targets) = self.targets.get(&merge).filter(|targets| !targets.contains(&None)) else {
+            return false;
+        };
+        let is_in_slot = |(base, at): (Value, i64)| matches!(func.def(base), Def::Slot(slot) if (0..func.slot(slot).size_bytes.into()).contains(&at));
+        let place = func.base_and_offset(other);
+        func.as_const(other) == Some(0)
+            || self.is_target(func, place.0)
+                && targets.iter().flatten().copied().chain([place]).all(is_in_slot)
+    }
+
     /// The first operand of `inst` that is a merged pointer, if speculation can rewrite it.
     fn merged_operand(&self, func: &Function, inst: Inst) -> Option<usize> {
         let args = func.args(inst);
         let pointers = match func.op(inst) {
             Op::Load(access) | Op::Store(access) | Op::MemSet(access) if !access.volatile => &args[..1],
             Op::MemCopy(transfer) | Op::MemMove(transfer) if !transfer.volatile => &args[..2],
-            Op::ICmp(IntCond::Eq | IntCond::Ne) if func.as_const(args[1]) == Some(0) => {
-                return self.targets.get(&args[0]).filter(|targets| !targets.contains(&None)).map(|_| 0);
+            Op::ICmp(IntCond::Eq | IntCond::Ne) => {
+                return (0..2).find(|&side| self.tag_tells_apart(func, args[side], args[1 - side]));
             }
             _ => return None,
         };
@@ -314,8 +326,8 @@ impl Web<'_> {
         let (merge, offset) = build.func.base_and_offset(build.func.args(inst)[operand]);
         let (op, tag) = (build.func.op(inst), self.tags[&merge]);
         if let Op::ICmp(cond) = op {
-            let null = build.int(Type::I32, 0);
-            let outcome = build.icmp(cond, tag, null);
+            let other = self.tag_of(build, build.func.args(inst)[1 - operand]);
+            let outcome = build.icmp(cond, tag, other);
             return self.replaced.push((build.func.result(inst), outcome));
         }
         // An address that the access would overrun, or a constant that it would write, cannot be the one.
