@@ -79,6 +79,7 @@ impl<'a> Driver<'a> {
             Step::Hoist => crate::loops::hoist_invariants(func, module, flow),
             Step::IfConvert => crate::if_convert::convert_branches(func, module, flow),
             Step::SplitEdges => crate::split_edges::split_edges(func, flow),
+            Step::MergeChecks => crate::merge_checks::merge_checks(func, module, flow),
             Step::Sink => crate::sink::sink_arithmetic(func, flow),
             Step::Narrow => crate::narrow::narrow_params(func, module, flow),
             Step::DeadStores => crate::dead_stores::remove_dead_stores(func, module, flow),

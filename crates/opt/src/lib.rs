@@ -22,6 +22,7 @@ mod indexed;
 mod inline;
 mod loops;
 mod mem2reg;
+mod merge_checks;
 mod merge_slots;
 mod narrow;
 mod occupancy;

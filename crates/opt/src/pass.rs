@@ -58,6 +58,7 @@ passes! {
     Hoist = "hoist", "moves invariant code out of loops";
     IfConvert = "if-convert", "turns short branches into selects";
     Narrow = "narrow", "makes 64-bit block parameters 32-bit where their values fit";
+    MergeChecks = "merge-checks", "makes a run of bounds checks one branch";
     Sink = "sink", "moves address and counter arithmetic down to its uses";
     SplitEdges = "split-edges", "gives a block to each conditional edge that passes many values";
     DeadStores = "dse", "removes writes that are overwritten before they are read";

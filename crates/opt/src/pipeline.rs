@@ -186,6 +186,10 @@ fn finish(driver: &mut Driver, module: &Module) {
     if driver.run(module, Step::DeadStores) | driver.run(module, Step::IfConvert) {
         clean_up(driver, module);
     }
+    if driver.run(module, Step::MergeChecks) {
+        driver.run(module, Step::DeadCode);
+        driver.run(module, Step::TidyCfg);
+    }
     driver.run(module, Step::Sink);
     driver.run(module, Step::SplitEdges);
 }

@@ -44,8 +44,15 @@ impl Lowering<'_> {
             }
         }
         let mut is_lowered = vec![false; func.block_count()];
+        let mut is_doomed = vec![false; func.block_count()];
+        for &block in cfg.order().iter().rev() {
+            is_doomed[block.index()] = match func.edges(block) {
+                [] => matches!(func.terminator(block), Terminator::Panic(_)),
+                edges => edges.iter().all(|edge| is_doomed[edge.target.index()]),
+            };
+        }
         for &block in order {
-            self.block = block;
+            (self.block, self.b.is_doomed) = (block, is_doomed[block.index()]);
             self.b.begin_scope(block);
             if block == Block::ENTRY {
                 self.prologue();

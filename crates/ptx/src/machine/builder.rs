@@ -13,6 +13,9 @@ pub(crate) struct Builder<'a> {
     pub(crate) code: Code,
     /// The location that new instructions get.
     pub(crate) loc: Loc,
+    /// The current block can only panic. It makes its comparisons again, since sharing one with the code that goes on
+    /// would hold a predicate there and keep it from being fused.
+    pub(crate) is_doomed: bool,
     tree: &'a DominatorTree,
     current: Label,
     /// The IR block being lowered.
@@ -31,6 +34,7 @@ impl<'a> Builder<'a> {
         Self {
             code,
             loc: Loc::NONE,
+            is_doomed: false,
             tree,
             current: Label(0),
             scope: ir::Block::ENTRY,
@@ -118,6 +122,9 @@ impl<'a> Builder<'a> {
         let bits = Bits::of(&self.code, op, class, inputs);
         if bits.possible == 0 {
             return self.constant(class, 0);
+        }
+        if self.is_doomed && matches!(op, Op::Compare(_)) {
+            return self.emit(op, class, inputs);
         }
         let mut key = [Node::NONE; 3];
         key[..inputs.len()].copy_from_slice(inputs);
