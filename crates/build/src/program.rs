@@ -83,6 +83,7 @@ impl Program {
             (is_rust, options.text_positions || options.line_info);
         let mut read = warpsmith_llvm::read(&texts, &reading)?;
         sources::classify_files(&mut read.module, &compiled.folders);
+        sources::locate_kernels(&mut read.module);
         sources::mark_desugared_variables(&mut read.module);
         let mut program = Self::prepare(read.module, read.unsupported, options)?;
         (program.rules.is_rust, program.messages) = (is_rust, compiled.messages);

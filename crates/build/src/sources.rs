@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
-use warpsmith_ir::{File, Module, Origin, Position, SlotData};
+use warpsmith_ir::{File, Module, Op, Origin, Position, SlotData};
 
 /// The variables that `for`, `?`, `format_args!` and destructuring assignment declare in the user's own scope.
 const DESUGARED_NAMES: [&str; 6] = ["iter", "val", "residual", "args", "lhs", "__next"];
@@ -21,6 +21,25 @@ pub(crate) fn classify_files(module: &mut Module, folders: &[(PathBuf, Origin)])
             .filter(|_| file.origin == Origin::User)
             .and_then(|here| path.strip_prefix(here).ok());
         file.path = relative.unwrap_or(&path).to_string_lossy().into_owned();
+    }
+}
+
+/// `#[kernel]` defines its entry point in the device library. This puts it at the first of the user's code that it runs.
+pub(crate) fn locate_kernels(module: &mut Module) {
+    for id in module.kernels().collect::<Vec<_>>() {
+        let (func, source) = (&module.functions[id], &module.source);
+        let users = |loc| source.frames(loc).filter(|at| source.files[at.file].origin == Origin::User).last();
+        let Some(own) = source.frames(func.header.loc).next().filter(|_| users(func.header.loc).is_none())
+        else {
+            continue;
+        };
+        let found = func.blocks().flat_map(|block| func.insts(block)).find_map(|&inst| match func.op(inst) {
+            Op::Call(callee) => users(func.loc(inst)).or_else(|| users(module.functions[callee].header.loc)),
+            _ => users(func.loc(inst)),
+        });
+        if let Some(found) = found {
+            module.functions[id].header.loc = module.source.loc(Position { function: own.function, ..found });
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::pattern::Pattern;
 /// A callee of up to this many instructions is inlined wherever it is called.
 const SMALL: usize = 200;
 
-/// So is one of up to this many, where it is given a slot's address or is marked `#[inline(always)]`.
+/// So is one of up to this many, where it is given a slot's address, and any that is marked `#[inline(always)]`.
 const WORTH_A_SLOT: usize = 4000;
 
 /// A slot of up to this size is no reason to copy a large callee: it can be passed by value, and several copies of a
@@ -100,7 +100,7 @@ impl Inliner {
             }
             _ if func.inst_count() > MAX_CALLER => false,
             ..=SMALL => true,
-            size => size <= WORTH_A_SLOT && (callee.header.inline == Inline::Always || is_given_a_slot()),
+            size => callee.header.inline == Inline::Always || size <= WORTH_A_SLOT && is_given_a_slot(),
         };
         is_wanted.then_some((target, summary))
     }

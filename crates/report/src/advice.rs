@@ -13,6 +13,8 @@ const SPLIT_ARGUMENT_BYTES: u32 = 128;
 /// Loops are unrolled to free an array of up to this size, and up to this count.
 const UNROLLED_BYTES: u32 = 512;
 const UNROLLED_ELEMENTS: u32 = 128;
+/// If an array of this size is not in registers, its size is not the reason.
+const SELECTED_BYTES: u32 = 16;
 /// The most static shared memory that a block can have.
 const MAX_SHARED_BYTES: u64 = 48 * 1024;
 
@@ -172,6 +174,16 @@ impl Advisor<'_> {
                  the cost with `--baseline`"
             ));
         }
+        // With no reason given, the optimiser could not follow the pointers that the library moves through it.
+        if slot.cause == Cause::DynamicIndex
+            && slot.reason.is_none()
+            && let Some(function) =
+                self.entry.inlined_through().next().and_then(|place| place.function.as_ref())
+        {
+            return Some(format!(
+                "`{function}` indexes it, and is not your code; replace the call with a loop of your own over {name}"
+            ));
+        }
         let callee = slot
             .callee
             .as_ref()
@@ -191,6 +203,14 @@ impl Advisor<'_> {
             && bytes <= if can_split { SPLIT_ARGUMENT_BYTES } else { REGISTER_ARGUMENT_BYTES }
     }
 
+    /// Local memory is a fair place for what the lanes index alike.
+    fn acceptance(&self) -> &'static str {
+        let entry = self.entry;
+        let is_cheap = entry.impact.lanes_differ == Some(false);
+        let can_say_so = entry.language() == Language::Rust && !entry.temporary && !entry.accepted;
+        if is_cheap && can_say_so { "; or, as it is cheap here, accept it with `place::local`" } else { "" }
+    }
+
     fn about_the_cause(&self) -> String {
         let Self { name, spelling, entry, .. } = self;
         let by_value =
@@ -204,7 +224,10 @@ impl Advisor<'_> {
                 format!("remove `{}` from `{}`{by_value}", spelling.never_inline, callee.name)
             }
             (Cause::PassedToCall, Some(callee)) => {
-                format!("mark `{}` `{}`{by_value}", callee.name, spelling.always_inline)
+                format!(
+                    "`{}` is too large to inline unasked; mark it `{}`{by_value}",
+                    callee.name, spelling.always_inline
+                )
             }
             (Cause::PassedToCall, None) => format!("use {}{by_value}", spelling.direct_call),
             (Cause::AddressStored, _) => {
@@ -213,11 +236,18 @@ impl Advisor<'_> {
             (Cause::AddressCast, _) => {
                 format!("compute with offsets into {name} rather than with its address")
             }
-            (Cause::DynamicIndex, _) => format!(
-                "registers cannot be indexed: reach {name} with constants, or make it small enough for selects; if it \
-                 never changes, make it `{}`",
-                spelling.table
-            ),
+            (Cause::DynamicIndex, _) => {
+                let shrink = if entry.slot.size_bytes > SELECTED_BYTES {
+                    ", or make it small enough for selects"
+                } else {
+                    ""
+                };
+                format!(
+                    "registers cannot be indexed: reach {name} with constants{shrink}; if it never changes, make it `{}`{}",
+                    spelling.table,
+                    self.acceptance()
+                )
+            }
             (Cause::Volatile, _) => format!("no other thread can see {name}, so read and write it plainly"),
             (Cause::Atomic, _) => format!("no other thread can see {name}, so a plain integer does the same"),
             (Cause::AddressMerged, _) => {

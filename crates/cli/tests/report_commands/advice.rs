@@ -122,6 +122,35 @@ const CASES: &[Case] = &[
         edits: &[("a.sort_unstable();", "for i in 1..n { for j in (0..i).rev() { if a[j] > a[j + 1] { a.swap(j, j + 1) } } }")],
         ..PLAIN
     },
+    Case {
+        body: "let mut a = [*p, *p / 3, *p / 5, *p / 7]; let _ = a[..n].select_nth_unstable(1); *p = a[1];",
+        help: "`select_nth_unstable` indexes it, and is not your code; replace the call",
+        edits: &[("let _ = a[..n].select_nth_unstable(1);", "for i in 0..3 { for j in i + 1..4 { if j < n && a[j] < a[i] { a.swap(i, j) } } }")],
+        ..PLAIN
+    },
+    Case {
+        body: "let mut a = [0; 300]; for k in 0..300 { a[k] = k * k; } *p = a[n % 300] as u32;",
+        help: "if it never changes, make it `static`",
+        edits: &[(
+            "let mut a = [0; 300]; for k in 0..300 { a[k] = k * k; }",
+            "static a: [usize; 300] = { let (mut t, mut k) = ([0; 300], 0); while k < 300 { t[k] = k * k; k += 1; } t };",
+        )],
+        ..PLAIN
+    },
+    Case {
+        items: "macro_rules! six { ($e:expr) => {{ $e; $e; $e; $e; $e; $e; }} }
+            #[inline] unsafe fn large(a: *mut u32) { let mut x = *a; six!(six!(six!(six!(x = (x ^ x >> 3) * x + 1)))); *a = x; }",
+        body: "let mut a = *p; large(&mut a); large(&mut a); *p = a;",
+        help: "mark it `#[inline(always)]`",
+        edits: &[("#[inline]", "#[inline(always)]")],
+        ..PLAIN
+    },
+    Case {
+        body: "let mut a = [*p, *p / 3, *p / 5]; core::slice::from_raw_parts_mut(a.as_mut_ptr(), n).sort_unstable(); *p = a[1];",
+        help: "is not your code and is not inlined; replace the call",
+        edits: &[("core::slice::from_raw_parts_mut(a.as_mut_ptr(), n).sort_unstable();", "for i in [0, 1, 0] { if i + 1 < n && a[i + 1] < a[i] { a.swap(i, i + 1) } }")],
+        ..PLAIN
+    },
 ];
 
 impl Case {

@@ -71,5 +71,8 @@ fn line_information_changes_no_instruction() {
         lines.filter(is_code).collect::<Vec<_>>().join("\n")
     };
     assert!(located.contains(".loc ") && !plain.contains(".loc "));
+    let own_file = located.lines().find(|line| line.ends_with("\"k.rs\"")).unwrap().split(' ').nth(1);
+    let mut positions = located.lines().filter_map(|line| line.trim().strip_prefix(".loc "));
+    assert!(positions.all(|position| position.split(' ').next() == own_file), "{located}");
     assert_eq!(code(&plain), code(&located));
 }

@@ -70,6 +70,12 @@ impl<'a> Lister<'a> {
             (first_callers(context, kernel), self.tracer.call_depths(&context.graph, kernel));
         for &id in reached.iter().filter(has_frame) {
             for mut slot in self.slots_of(id) {
+                // The runtime's routines have no positions for their instructions.
+                if slot.cause_trace.frames.is_empty()
+                    && !matches!(slot.cause, Cause::NotOptimised | Cause::Pinned)
+                {
+                    slot.cause_trace = slot.declaration.clone();
+                }
                 for trace in [&mut slot.declaration, &mut slot.cause_trace] {
                     let mut callee = id;
                     while trace.user_place().is_some_and(|place| place.origin != Origin::User)
@@ -114,7 +120,9 @@ impl<'a> Lister<'a> {
             self.add_accesses(id, slot, &mut described);
             listed.push(described);
         }
-        self.listed.insert(id, listed.clone());
+        if func.header.kernel.is_none() {
+            self.listed.insert(id, listed.clone());
+        }
         listed
     }
 
