@@ -1,6 +1,6 @@
 //! What the report says of each cause, and what it suggests.
 
-use warpsmith_ptx::{Callee, Cause, Origin, Remedy};
+use warpsmith_ptx::{Callee, Cause, Origin, Placement, Remedy};
 
 use crate::entry::Entry;
 use crate::kernel::Kernel;
@@ -132,14 +132,7 @@ impl Advisor<'_> {
             (Remedy::GiveBudget, _) => {
                 format!("say with `--shared-budget BYTES` how much shared memory is free for {name}")
             }
-            (Remedy::Shrink(free), _) => {
-                let threads = self.kernel.locals.max_threads.unwrap_or(1).next_multiple_of(32);
-                let fits_block = u64::from(slot.size_bytes) * u64::from(threads) <= MAX_SHARED_BYTES;
-                let shrink = (is_own && free > 0).then(|| format!("shrink {name} to at most {free} bytes"));
-                let raise = fits_block.then(|| "raise `--shared-budget` at the cost of occupancy".to_owned());
-                let ways: Vec<String> = shrink.into_iter().chain(raise).collect();
-                (!ways.is_empty()).then(|| ways.join(", or ") + ", so that it fits shared memory")?
-            }
+            (Remedy::Shrink(free_bytes), _) => self.about_room(free_bytes)?,
             (Remedy::Inline, None) if is_own => {
                 let also = if self.kernel.locals.max_threads.is_none() {
                     format!(", and {unbounded}")
@@ -163,6 +156,28 @@ impl Advisor<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// The array is larger than its share of shared memory, where its first bytes may be already.
+    fn about_room(&self, free_bytes: u32) -> Option<String> {
+        let (Self { name, entry, .. }, locals) = (self, self.kernel.locals);
+        let is_own = entry.foreign_declaration().is_none();
+        let heads = locals.moved.iter().filter(|array| {
+            array.placement == Some(Placement::Shared) && array.declaration == entry.slot.declaration
+        });
+        let bytes = entry.bytes + heads.map(|array| u64::from(array.size_bytes)).sum::<u64>();
+        let threads = u64::from(locals.max_threads.unwrap_or(1)).next_multiple_of(32);
+        let ask = if is_own && !entry.temporary && entry.language() == Language::Rust {
+            "ask with `place::shared` or "
+        } else {
+            ""
+        };
+        let shrink = (is_own && free_bytes > 0)
+            .then(|| format!("shrink {name} to at most {free_bytes} bytes, so that it fits shared memory"));
+        let raise = (bytes.saturating_mul(threads) <= MAX_SHARED_BYTES).then(|| {
+            format!("{ask}raise `--shared-budget` to put all of it in shared memory at the cost of occupancy")
+        });
+        shrink.into_iter().chain(raise).reduce(|first, second| format!("{first}; or {second}"))
     }
 
     fn about_foreign_code(&self) -> Option<String> {

@@ -289,3 +289,26 @@ fn the_optimisers_decisions_reach_the_report() {
     assert_eq!(report.promoted(), "`small` (16 bytes) of kernel `k` is in registers because of registers\n");
     assert_eq!(parsed(report.json())["kernels"][0]["moved"][0]["to"], "registers");
 }
+
+#[test]
+fn the_arrays_that_fields_became_are_drawn_end_to_end() {
+    let kernels = locals(
+        r#"wir 1
+        kernel @k(%n: i64) {
+            $0 = slot 32 align 4 variable x0
+            $1 = slot 32 align 4 variable x0
+        b0:
+            memset align 4 $0, i8 0, %n
+            memset align 4 $1, i8 0, %n
+            return
+        }
+        variable x0 = "pairs""#,
+    );
+    let page = Report::new(&kernels).html();
+    assert!(
+        ["0 to 32: local memory", "32 to 64: local memory", "32 to 64: write"]
+            .iter()
+            .all(|bar| page.contains(bar)),
+        "{page}"
+    );
+}

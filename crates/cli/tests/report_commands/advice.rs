@@ -81,7 +81,7 @@ const CASES: &[Case] = &[
         ..PLAIN
     },
     Case {
-        body: "let mut a = [*p; 40]; a[n % 40] = 1; *p = a[n / 2 % 40];",
+        body: "let mut a = [0u32; 40]; a[n % 40] = 1; *p = a[n / 2 % 40];",
         help: "make it small enough for selects",
         edits: &[("40", "4")],
         ..PLAIN
@@ -151,6 +151,14 @@ const CASES: &[Case] = &[
         edits: &[("core::slice::from_raw_parts_mut(a.as_mut_ptr(), n).sort_unstable();", "for i in [0, 1, 0] { if i + 1 < n && a[i + 1] < a[i] { a.swap(i, i + 1) } }")],
         ..PLAIN
     },
+    Case {
+        items: "const N: usize = 40;",
+        bound: BOUND,
+        help: "ask with `place::shared`",
+        edits: &[("[0u32; N];", "[0u32; N]; warpsmith_device::place::shared(&a);")],
+        ..PLAIN
+    },
+    Case { items: "const N: usize = 40;", bound: BOUND, help: "shrink `a` to at most", edits: &[("40", "BYTES / 4")], ..PLAIN },
 ];
 
 impl Case {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use warpsmith_ptx::{LocalSlot, Trace};
+
 use super::escape;
 use super::panes::Panes;
 use crate::census::Home;
@@ -26,7 +28,9 @@ impl Bar {
 }
 
 pub(super) fn render(kernel: &Kernel, entry: &Entry, panes: &Panes) -> String {
-    let (mut partitions, layout) = (partitions(kernel, entry), entry.slot.layout.as_ref());
+    let mut pieces = pieces(kernel, entry);
+    let is_split_by_field = unstack(&mut pieces, entry);
+    let (mut partitions, layout) = (partitions(&pieces), entry.slot.layout.as_ref());
     let size = partitions
         .iter()
         .map(|bar| bar.bytes.end)
@@ -40,31 +44,73 @@ pub(super) fn render(kernel: &Kernel, entry: &Entry, panes: &Panes) -> String {
     let mut html = format!(
         "<div class=\"map\"><span>bytes</span><div class=\"scale\"><span>0</span><span>{size}</span></div>\n"
     );
-    for (heading, bars) in [("fields", fields), ("partitions", partitions), ("slices", slices(entry, panes))]
+    for (heading, bars) in
+        [("fields", fields), ("partitions", partitions), ("slices", slices(&pieces, panes))]
     {
         if !bars.is_empty() {
             html += &format!("<span>{heading}</span><div class=\"{heading}\">{}</div>\n", rows(bars, size));
         }
     }
+    if is_split_by_field {
+        html += "<span></span><span>It became one array for each field of its elements; they are drawn end to end.</span>\n";
+    }
     html + "</div>\n"
 }
 
-fn partitions(kernel: &Kernel, entry: &Entry) -> Vec<Bar> {
-    let kept = entry.slots.iter().map(|slot| (slot.variable_offset, slot.size_bytes, Home::Local));
-    let moved = kernel.locals.moved.iter().filter(|array| {
-        !entry.slot.temporary
-            && Identity::new(array.declaration.user_place(), &array.root_variable, array.temporary)
-                == Identity::of(entry.slot)
+/// A part of the variable that is in memory, or is an array in registers.
+struct Piece<'a> {
+    start: u64,
+    size: u64,
+    home: Home,
+    /// Which inlined copy of the variable it belongs to.
+    copy: &'a Trace,
+    slot: Option<&'a LocalSlot>,
+}
+
+fn pieces<'a>(kernel: &Kernel<'a>, entry: &Entry<'a>) -> Vec<Piece<'a>> {
+    let kept = entry.slots.iter().map(|&slot| {
+        let (start, size) = (slot.variable_offset.into(), slot.size_bytes.into());
+        Piece { start, size, home: Home::Local, copy: &slot.declaration, slot: Some(slot) }
     });
-    let mut all: Vec<_> = kept
-        .chain(moved.map(|array| (array.variable_offset, array.size_bytes, Home::of(array.placement))))
-        .collect();
-    all.sort_unstable();
-    all.dedup();
+    let moved = kernel.locals.moved.iter().filter(|array| {
+        Identity::new(array.declaration.user_place(), &array.root_variable, array.temporary)
+            == Identity::of(entry.slot)
+            && array.root_variable == entry.slot.root_variable
+    });
+    let moved = moved.map(|array| {
+        let (start, size) = (array.variable_offset.into(), array.size_bytes.into());
+        Piece { start, size, home: Home::of(array.placement), copy: &array.declaration, slot: None }
+    });
+    let mut pieces: Vec<Piece> = kept.chain(moved).collect();
+    pieces.sort_by_key(|piece| (piece.start, piece.size, piece.home));
+    pieces
+}
+
+/// An array of structs becomes one array for each field, and those all start where it did. This puts such pieces
+/// end to end, keeping one copy of the variable, and says whether there were any.
+fn unstack(pieces: &mut Vec<Piece>, entry: &Entry) -> bool {
+    let is_shown = |piece: &Piece| {
+        *piece.copy == entry.slot.declaration
+            && piece.slot.is_none_or(|slot| slot.function == entry.slot.function)
+    };
+    let shown: Vec<&Piece> = pieces.iter().filter(|piece| is_shown(piece)).collect();
+    if entry.temporary || shown.windows(2).all(|pair| pair[0].start + pair[0].size <= pair[1].start) {
+        return false;
+    }
+    pieces.retain(is_shown);
+    let mut end = 0;
+    for piece in pieces {
+        piece.start = piece.start.max(end);
+        end = piece.start + piece.size;
+    }
+    true
+}
+
+fn partitions(pieces: &[Piece]) -> Vec<Bar> {
+    let distinct =
+        pieces.chunk_by(|a, b| (a.start, a.size, a.home) == (b.start, b.size, b.home)).map(|equal| &equal[0]);
     let class = |home| if home == Home::Local { "local" } else { "moved" };
-    all.into_iter()
-        .map(|(start, size, home)| Bar::new(start.into(), size.into(), class(home), home.words()))
-        .collect()
+    distinct.map(|piece| Bar::new(piece.start, piece.size, class(piece.home), piece.home.words())).collect()
 }
 
 /// `bars` are sorted by their starts.
@@ -80,14 +126,14 @@ fn fill_gaps(bars: &mut Vec<Bar>, size: u64) {
 }
 
 /// An access at a run-time offset is drawn over all that it may reach. Equal ones are one bar.
-fn slices(entry: &Entry, panes: &Panes) -> Vec<Bar> {
+fn slices(pieces: &[Piece], panes: &Panes) -> Vec<Bar> {
     let mut bars = BTreeMap::new();
-    for slot in &entry.slots {
+    for (piece, slot) in pieces.iter().filter_map(|piece| Some((piece, piece.slot?))) {
         for access in &slot.accesses {
             let start = access.offset.unwrap_or(0).min(slot.size_bytes - 1);
             let size =
                 access.offset.and(access.size_bytes).unwrap_or(u32::MAX).clamp(1, slot.size_bytes - start);
-            let start = u64::from(slot.variable_offset) + u64::from(start);
+            let start = piece.start + u64::from(start);
             let verb = match (access.reads, access.writes) {
                 (true, true) => "update",
                 (true, false) => "read",
