@@ -1,6 +1,6 @@
 //! What the report says of each cause, and what it suggests.
 
-use warpsmith_ptx::{Callee, Cause, Origin, Placement, Remedy};
+use warpsmith_ptx::{Callee, Cause, Origin, Remedy};
 
 use crate::entry::Entry;
 use crate::kernel::Kernel;
@@ -79,7 +79,7 @@ pub(crate) fn help(kernel: &Kernel, entry: &Entry) -> String {
     let name = if entry.temporary { "the temporary".into() } else { entry.subject() };
     let advisor = Advisor { kernel, entry, spelling, name };
     (advisor.about_the_build())
-        .or_else(|| advisor.about_placement())
+        .or_else(|| advisor.about_placement().map(|help| help + &advisor.as_table()))
         .or_else(|| advisor.about_foreign_code())
         .unwrap_or_else(|| advisor.about_the_cause())
 }
@@ -162,10 +162,7 @@ impl Advisor<'_> {
     fn about_room(&self, free_bytes: u32) -> Option<String> {
         let (Self { name, entry, .. }, locals) = (self, self.kernel.locals);
         let is_own = entry.foreign_declaration().is_none();
-        let heads = locals.moved.iter().filter(|array| {
-            array.placement == Some(Placement::Shared) && array.declaration == entry.slot.declaration
-        });
-        let bytes = entry.bytes + heads.map(|array| u64::from(array.size_bytes)).sum::<u64>();
+        let bytes = entry.bytes + self.kernel.shared_bytes_of(entry);
         let threads = u64::from(locals.max_threads.unwrap_or(1)).next_multiple_of(32);
         let ask = if is_own && !entry.temporary && entry.language() == Language::Rust {
             "ask with `place::shared` or "
@@ -218,6 +215,20 @@ impl Advisor<'_> {
             && bytes <= if can_split { SPLIT_ARGUMENT_BYTES } else { REGISTER_ARGUMENT_BYTES }
     }
 
+    /// An array that is filled in order and then looked up may be a table that all threads could share.
+    fn as_table(&self) -> String {
+        let (entry, accesses) = (self.entry, &self.entry.slot.accesses);
+        let is_filled =
+            accesses.iter().all(|access| !access.writes || !access.is_indexed() || access.is_counted);
+        let is_looked_up =
+            accesses.iter().any(|access| access.reads && access.is_indexed() && !access.is_counted);
+        if is_filled && is_looked_up && entry.foreign_declaration().is_none() {
+            format!("; if its contents are always the same, make it `{}`", self.spelling.table)
+        } else {
+            String::new()
+        }
+    }
+
     /// Local memory is a fair place for what the lanes index alike.
     fn acceptance(&self) -> &'static str {
         let entry = self.entry;
@@ -258,8 +269,8 @@ impl Advisor<'_> {
                     ""
                 };
                 format!(
-                    "registers cannot be indexed: reach {name} with constants{shrink}; if it never changes, make it `{}`{}",
-                    spelling.table,
+                    "registers cannot be indexed: reach {name} with constants{shrink}{}{}",
+                    self.as_table(),
                     self.acceptance()
                 )
             }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use warpsmith_ptx::{DeclaredVariable, KernelLocals};
+use warpsmith_ptx::{DeclaredVariable, KernelLocals, Placement};
 
 use crate::census::Census;
 use crate::entry::Entry;
@@ -50,6 +50,16 @@ impl<'a> Kernel<'a> {
         }
     }
 
+    /// How much of the entry's variable went to shared memory.
+    pub(crate) fn shared_bytes_of(&self, entry: &Entry) -> u64 {
+        let parts = self.locals.moved.iter().filter(|array| {
+            array.placement == Some(Placement::Shared)
+                && array.root_variable == entry.slot.root_variable
+                && array.declaration == entry.slot.declaration
+        });
+        parts.map(|array| u64::from(array.size_bytes)).sum()
+    }
+
     /// What there is to say of an entry between its cause and its help.
     pub(crate) fn notes(&self, entry: &Entry) -> Vec<String> {
         let mut notes = entry.chain();
@@ -57,6 +67,9 @@ impl<'a> Kernel<'a> {
             notes.push("the source accepts it there".into());
         } else if let Some(reason) = &entry.slot.reason {
             notes.push(format!("it stays there because {reason}"));
+        }
+        if let bytes @ 1.. = self.shared_bytes_of(entry) {
+            notes.push(format!("another {bytes} bytes of it are in shared memory"));
         }
         notes.push(entry.impact.describe());
         if let (Some(own), Some(all)) = (entry.impact.transactions, self.transactions) {

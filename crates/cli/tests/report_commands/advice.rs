@@ -130,7 +130,7 @@ const CASES: &[Case] = &[
     },
     Case {
         body: "let mut a = [0; 300]; for k in 0..300 { a[k] = k * k; } *p = a[n % 300] as u32;",
-        help: "if it never changes, make it `static`",
+        help: "always the same, make it `static`",
         edits: &[(
             "let mut a = [0; 300]; for k in 0..300 { a[k] = k * k; }",
             "static a: [usize; 300] = { let (mut t, mut k) = ([0; 300], 0); while k < 300 { t[k] = k * k; k += 1; } t };",
