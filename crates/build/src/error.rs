@@ -20,6 +20,9 @@ pub enum Error {
     /// The input is of no kind that we take.
     #[error("{}: the input must be a .rs, .ll or .wir file, or a folder with a Cargo.toml", .0.display())]
     UnknownInput(PathBuf),
+    /// A build script names something that is neither a Rust file nor a crate.
+    #[error("{}: a build script's kernels must be a .rs file, or a folder with a Cargo.toml", .0.display())]
+    NotKernels(PathBuf),
     /// rustc or cargo cannot be used.
     #[error(
         "cannot use `{tool}`: {problem}\n  help: Rust input needs a stable 64-bit Rust toolchain, from https://rustup.rs"

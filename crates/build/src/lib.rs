@@ -9,7 +9,8 @@
 //! The input is a `.rs` file, a crate's folder, LLVM IR text (`.ll`) or our own (`.wir`). Only Rust needs a
 //! toolchain. [`Program`] offers the steps one by one, and takes modules made with the IR's builder too.
 //!
-//! This crate prints nothing, and writes only to its cache and, through cargo, to a crate's `Cargo.lock`.
+//! A build script calls [`kernels`]. Apart from that, this crate prints nothing, and writes only to its cache
+//! and, through cargo, to a crate's `Cargo.lock`.
 
 mod error;
 mod fast_math;
@@ -18,11 +19,13 @@ mod program;
 mod reach;
 mod runtime;
 mod rust;
+mod script;
 mod sources;
 
 pub use error::Error;
 pub use obstacle::Obstacle;
 pub use program::Program;
+pub use script::{Script, kernels};
 use std::path::{Path, PathBuf};
 pub use warpsmith_ir::Placement;
 pub use warpsmith_opt::Level;
@@ -51,6 +54,8 @@ pub struct Options {
     pub overflow_checks: bool,
     /// Keeps in `.local` every variable in memory that the user has named, as a baseline for measurements.
     pub pin_variables: bool,
+    /// Cargo features to turn on, beside a crate's default ones.
+    pub features: Vec<String>,
     /// Lets rustc colour its messages.
     pub colour: bool,
     /// Where to keep rustc's products; by default `$WARPSMITH_CACHE`, or `warpsmith` in the user's cache folder.

@@ -52,6 +52,14 @@ impl Program {
             Some("wir") => return Self::from_text(input, options),
             _ => return Err(Error::UnknownInput(input.to_owned())),
         };
+        Self::from_rust(input, compiled, options)
+    }
+
+    pub(crate) fn from_rust(
+        input: &Path,
+        compiled: rust::Compiled,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let program = Self::from_llvm(compiled, true, options)?;
         if !reach::exports(&program.module).any(|symbol| matches!(symbol, Symbol::Function(_))) {
             return Err(Error::NoKernel(input.to_owned()));

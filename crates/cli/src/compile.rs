@@ -185,7 +185,10 @@ impl Inspection {
 }
 
 fn load(input: &Path, options: &Options) -> Result<Program, Failure> {
-    let program = Program::load(input, options)?;
+    let program = crate::progress::during(
+        || format!("compiling {}", input.display()),
+        || Program::load(input, options),
+    )?;
     output::to_stderr(&program.messages);
     Ok(program)
 }

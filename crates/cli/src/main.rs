@@ -3,12 +3,15 @@
 
 mod bench;
 mod compile;
+mod doctor;
 mod locals;
+mod new;
 mod output;
+mod progress;
 mod report;
 mod run;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::process::ExitCode;
 
 /// A message for the user, which follows `error: `.
@@ -18,6 +21,8 @@ type Failure = Box<dyn std::error::Error>;
 #[derive(Parser)]
 #[command(name = "warpsmith", version)]
 enum Command {
+    /// Create a project with a kernel, a program that launches it, and a test
+    New(new::New),
     /// Compile to PTX
     Build(compile::Build),
     /// Say what stays in local memory, and why
@@ -35,10 +40,20 @@ enum Command {
     },
     /// Measure registers against local memory, on the kernels that come with warpsmith
     Bench(bench::Bench),
+    /// Check the toolchain, the driver and the GPUs, and say what to do about each gap
+    Doctor,
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell, which is to source the script
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::New(command) => command.run(),
+        Command::Doctor => doctor::run(),
+        Command::Completions { shell } => completions(shell),
         Command::Build(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Explain(command) => command.run(),
@@ -49,6 +64,12 @@ fn main() -> ExitCode {
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     output::to_stderr(&format!("error: {failure}\n"));
     ExitCode::FAILURE
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "warpsmith", &mut script);
+    output::to_stdout(&String::from_utf8_lossy(&script))
 }
 
 fn launch(args: &run::Args, mut flags: compile::Flags) -> Result<(), Failure> {

@@ -44,7 +44,7 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Where {
-    /// A GPU if there is one, and otherwise the simulator
+    /// What WARPSMITH_DEVICE names; by default a GPU if there is one, and otherwise the simulator
     Auto,
     /// A GPU, or fail
     Gpu,
@@ -56,7 +56,7 @@ impl Where {
     /// Opens the device, and says which it is.
     pub(crate) fn open(self) -> Result<Device, String> {
         let choice = match self {
-            Self::Auto => DeviceChoice::Auto,
+            Self::Auto => DeviceChoice::from_env().map_err(|error| error.to_string())?,
             Self::Gpu => DeviceChoice::Gpu,
             Self::Sim => DeviceChoice::Simulator,
         };
@@ -102,7 +102,8 @@ pub(crate) fn run(args: &Args, ptx: &str) -> Result<(), String> {
     launch.max_steps = args.max_steps;
     launch.timed_launches = args.repeat.unwrap_or(args.stats.is_some().into());
     // SAFETY: running the user's kernel is what this process is for; it can harm nothing else.
-    let outcome = unsafe { device.run_with_files(ptx, &launch, &args.arguments, args.stats.as_deref()) };
+    let work = || unsafe { device.run_with_files(ptx, &launch, &args.arguments, args.stats.as_deref()) };
+    let outcome = crate::progress::during(|| format!("running `{}`", args.kernel), work);
     match outcome.map_err(|error| explain(args, &error))? {
         Measurement::Gpu(figures) => {
             if let Some(median) = figures.median_milliseconds() {

@@ -202,6 +202,8 @@ impl<const N: usize> Format<N> {
     /// There is a word of the right kind for each conversion.
     #[inline(always)]
     pub unsafe fn print(&'static self, words: &[u64]) {
+        // The driver reads them from memory, so a warning about that would help nobody.
+        crate::place::local(words);
         intrinsic!("vprintf", (self.bytes.as_ptr() => *const u8, words.as_ptr().cast() => *const u8) -> i32, 0);
     }
 }

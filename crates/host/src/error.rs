@@ -1,12 +1,14 @@
 //! What can keep a launch from giving its results.
 
-use std::io;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 use crate::{Fault, Panic, PtxError};
 
 /// Why a device could not be opened or a launch did not finish.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` gives the same text as `Display`, so that `main` and tests can return it as it is.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A GPU was asked for and there is none; the text says why.
@@ -42,6 +44,9 @@ pub enum Error {
         /// The driver's name and words for the error.
         cause: String,
     },
+    /// An earlier kernel has panicked or faulted on this simulator; the text is that error's.
+    #[error("the device cannot be used since an earlier failure: {0}")]
+    Lost(String),
     /// Another call to the driver failed.
     #[error("cannot {action}: {cause}")]
     #[non_exhaustive]
@@ -62,6 +67,12 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl From<warpsmith_sim::Error> for Error {

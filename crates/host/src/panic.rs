@@ -11,6 +11,8 @@
 
 use std::fmt;
 
+use warpsmith_sim::{Device, LoadedModule};
+
 use crate::Dim3;
 
 pub(crate) const POINTER_NAME: &str = "__warpsmith_panic_record";
@@ -19,6 +21,22 @@ const SITE_VERSION: u32 = 1;
 
 /// `[site + 1, tid.x | tid.y << 11 | tid.z << 22, ctaid.x, ctaid.y | ctaid.z << 16]`
 pub(crate) type Record = [u32; 4];
+
+/// Gives the module a record, and returns its address.
+pub(crate) fn install_on_simulator(device: &mut Device, module: &LoadedModule) -> Result<u64, crate::Error> {
+    let record = device.allocate_mapped("the panic record", size_of::<Record>() as u64)?;
+    device.write(record, &[0; size_of::<Record>()])?;
+    if let Some((pointer, 8)) = module.variable(POINTER_NAME) {
+        device.write(pointer, &record.to_le_bytes())?;
+    }
+    Ok(record)
+}
+
+pub(crate) fn read_on_simulator(device: &Device, record: u64) -> Record {
+    let mut words = [[0; 4]; 4];
+    device.read(record, words.as_flattened_mut()).expect("the record is allocated");
+    words.map(u32::from_le_bytes)
+}
 
 /// A panic in a kernel. If several threads panic, a GPU reports any one of them, and the simulator
 /// always the same one, from the lowest block.

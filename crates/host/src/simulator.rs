@@ -25,10 +25,7 @@ pub(crate) fn run_on(
     limits.max_steps = launch.max_steps.unwrap_or(limits.max_steps);
     let module = device.load(&module)?;
 
-    let record = device.allocate_mapped("the panic record", size_of::<panic::Record>() as u64)?;
-    if let Some((pointer, 8)) = module.variable(panic::POINTER_NAME) {
-        device.write(pointer, &record.to_le_bytes())?;
-    }
+    let record = panic::install_on_simulator(&mut device, &module)?;
     let (mut parameters, mut addresses) = (Vec::new(), Vec::new());
     for (number, argument) in (1..).zip(&*arguments) {
         let (bytes, mut address) = (argument.bytes(), 0);
@@ -43,12 +40,12 @@ pub(crate) fn run_on(
     }
 
     let outcome = device.launch(&module, &launch.kernel, &launch.shape(), &parameters);
-    if matches!(&outcome, Err(warpsmith_sim::Error::Fault(fault)) if fault.kind == FaultKind::Trap) {
-        let mut words = [[0; 4]; 4];
-        device.read(record, words.as_flattened_mut())?;
-        if let Some(panic) = Panic::from_record(words.map(u32::from_le_bytes), ptx, &launch.kernel) {
-            return Err(Error::Panic(Box::new(panic)));
-        }
+    crate::simulated::show(&device.take_output());
+    if matches!(&outcome, Err(warpsmith_sim::Error::Fault(fault)) if fault.kind == FaultKind::Trap)
+        && let Some(panic) =
+            Panic::from_record(panic::read_on_simulator(&device, record), ptx, &launch.kernel)
+    {
+        return Err(Error::Panic(Box::new(panic)));
     }
     let stats = outcome?;
     for (argument, address) in arguments.iter_mut().zip(addresses) {

@@ -39,6 +39,12 @@ impl From<u32> for Dim3 {
     }
 }
 
+impl From<[u32; 2]> for Dim3 {
+    fn from([x, y]: [u32; 2]) -> Self {
+        Self { x, y, z: 1 }
+    }
+}
+
 impl From<[u32; 3]> for Dim3 {
     fn from([x, y, z]: [u32; 3]) -> Self {
         Self { x, y, z }

@@ -10,12 +10,13 @@ use std::slice;
 use warpsmith_sim::Launch;
 
 use crate::state::*;
+use crate::streams::{DEFAULT_STREAM, Event, Work};
 
 const NAME: &CStr = c"Stand-in driver on the simulator (not a GPU)";
 /// What new memory holds.
 const DIRT: u8 = 0xA5;
 const CONTEXT: usize = 1;
-const STREAM: usize = 1;
+const CU_LIMIT_STACK_SIZE: u32 = 0;
 
 macro_rules! api {
     ($($needs:ident fn $name:ident($state:pat $(, $arg:ident: $ty:ty)*) $body:block)*) => {$(
@@ -80,18 +81,39 @@ api! {
         require(length > 0, INVALID_VALUE)?;
         copy_text(NAME.to_bytes(), slice::from_raw_parts_mut(name, length as usize));
     }
+    Nothing fn cuDriverGetVersion(_, version: *mut i32) {
+        *version = 12_040;
+    }
+    Init fn cuDeviceGetAttribute(_, value: *mut i32, attribute: u32, _device: i32) {
+        *value = match attribute {
+            // Multiprocessors, L2 bytes, the compute capability, and the most shared memory in a block.
+            16 => 2,
+            38 => 1 << 20,
+            75 => 9,
+            76 => 0,
+            97 => 227 << 10,
+            _ => return Err(INVALID_VALUE),
+        };
+    }
+    Init fn cuDeviceTotalMem_v2(state, bytes: *mut u64, _device: i32) {
+        *bytes = state.device.limits_mut().memory_bytes;
+    }
     Init fn cuDevicePrimaryCtxRetain(_, context: *mut usize, _device: i32) {
         *context = CONTEXT;
     }
     Init fn cuDevicePrimaryCtxRelease_v2(_, _device: i32) {}
+    Init fn cuDevicePrimaryCtxSetFlags_v2(_, _device: i32, _flags: u32) {}
     Init fn cuCtxSetCurrent(_, context: usize) {
         HAS_CONTEXT.set(context == CONTEXT);
     }
     Context fn cuCtxSynchronize(state) {
-        state.wait()?;
+        state.streams.keys().copied().collect::<Vec<_>>().into_iter().try_for_each(|stream| state.wait(stream))?;
+    }
+    Context fn cuCtxGetLimit(state, value: *mut usize, limit: u32) {
+        require(limit == CU_LIMIT_STACK_SIZE, INVALID_VALUE)?;
+        *value = state.stack_bytes.unwrap_or(1024) as usize;
     }
     Context fn cuCtxSetLimit(state, limit: u32, value: usize) {
-        const CU_LIMIT_STACK_SIZE: u32 = 0;
         require(limit == CU_LIMIT_STACK_SIZE && value <= 512 << 10, INVALID_VALUE)?;
         state.stack_bytes = Some(value as u32);
     }
@@ -126,8 +148,8 @@ api! {
     Context fn cuFuncGetAttribute(state, value: *mut u32, attribute: u32, function: usize) {
         *value = match attribute {
             // The most threads in a block, static shared bytes, local bytes and registers.
-            0 => 1024,
-            1 => 0,
+            0 => state.kernel(function)?.max_threads(),
+            1 => state.kernel(function)?.static_shared_bytes().map_err(|_| INVALID_PTX)?,
             3 => state.kernel(function)?.frame_bytes().map_err(|_| INVALID_PTX)?,
             4 => 32,
             _ => return Err(INVALID_VALUE),
@@ -142,16 +164,32 @@ api! {
         let parameter = state.kernel(function)?.parameters().get(index).ok_or(INVALID_VALUE)?;
         (*offset, *size) = (parameter.offset_bytes, parameter.size_bytes);
     }
+    Context fn cuOccupancyMaxPotentialBlockSize(
+        state, blocks: *mut u32, threads: *mut u32, function: usize, callback: usize, _shared_bytes: usize, limit: u32
+    ) {
+        require(callback == 0 && limit == 0, INVALID_VALUE)?;
+        *threads = state.kernel(function)?.max_threads();
+        *blocks = 2 * (2048 / *threads);
+    }
+    Context fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        state, blocks: *mut u32, function: usize, threads: u32, shared_bytes: usize
+    ) {
+        require(threads > 0, INVALID_VALUE)?;
+        state.kernel(function)?;
+        *blocks = (2048 / threads).min(((228 << 10) / (shared_bytes + 1024)) as u32).min(32);
+    }
     Context fn cuLaunchKernel(
         state, function: usize, grid_x: u32, grid_y: u32, grid_z: u32, x: u32, y: u32, z: u32, shared_bytes: u32,
-        _stream: usize, parameters: *const *const u8, extra: usize
+        stream: usize, parameters: *const *const u8, extra: usize
     ) {
         require(extra == 0, INVALID_VALUE)?;
         let sizes = state.kernel(function)?.parameters().iter().map(|parameter| parameter.size_bytes);
         let arguments = sizes.enumerate().map(|(index, size)| slice::from_raw_parts(*parameters.add(index), size));
-        let (arguments, mut launch) = (arguments.collect::<Vec<_>>(), Launch::new([grid_x, grid_y, grid_z], [x, y, z]));
+        let arguments: Vec<_> = arguments.map(<[u8]>::to_vec).collect();
+        let mut launch = Launch::new([grid_x, grid_y, grid_z], [x, y, z]);
         launch.shared_bytes = shared_bytes;
-        state.launch(function, &launch, &arguments)?;
+        state.check_launch(function, &launch, &arguments)?;
+        state.enqueue(stream, Work::Launch { function, launch, arguments })?;
     }
 
     Context fn cuMemAlloc_v2(state, address: *mut u64, size: usize) {
@@ -163,15 +201,32 @@ api! {
         state.device.free(address).map_err(|_| INVALID_VALUE)?;
     }
     Context fn cuMemcpyHtoD_v2(state, address: u64, host: *const u8, size: usize) {
-        state.wait()?;
+        state.wait(DEFAULT_STREAM)?;
         state.device.write(address, slice::from_raw_parts(host, size)).map_err(|_| INVALID_VALUE)?;
     }
     Context fn cuMemcpyDtoH_v2(state, host: *mut u8, address: u64, size: usize) {
-        state.wait()?;
+        state.wait(DEFAULT_STREAM)?;
         state.device.read(address, slice::from_raw_parts_mut(host, size)).map_err(|_| INVALID_VALUE)?;
+    }
+    Context fn cuMemcpyHtoDAsync_v2(state, to: u64, from: usize, size: usize, stream: usize) {
+        state.enqueue(stream, Work::Upload { to, from, size })?;
+    }
+    Context fn cuMemcpyDtoHAsync_v2(state, to: usize, from: u64, size: usize, stream: usize) {
+        state.enqueue(stream, Work::Download { to, from, size })?;
+    }
+    Context fn cuMemcpyDtoDAsync_v2(state, to: u64, from: u64, size: usize, stream: usize) {
+        state.enqueue(stream, Work::Copy { to, from, size })?;
+    }
+    Context fn cuMemsetD8Async(state, to: u64, byte: u8, size: usize, stream: usize) {
+        state.enqueue(stream, Work::Set { to, byte, size })?;
     }
     Context fn cuMemHostAlloc(state, host: *mut *const Cell<u8>, size: usize, flags: u32) {
         const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
+        if flags == 0 && size != 0 {
+            state.pinned.push(vec![Page([DIRT; 256]); size.div_ceil(256)]);
+            *host = state.pinned.last_mut().ok_or(OUT_OF_MEMORY)?.as_mut_ptr().cast();
+            return Ok(());
+        }
         require(size != 0 && flags == CU_MEMHOSTALLOC_DEVICEMAP, INVALID_VALUE)?;
         let address = state.device.allocate_mapped("mapped memory", size as u64).map_err(|_| OUT_OF_MEMORY)?;
         state.mappings.push(Mapping { host: vec![Cell::new(DIRT); size].into(), address });
@@ -182,37 +237,57 @@ api! {
         *address = state.mappings.iter().find(|it| it.host.as_ptr() == host).ok_or(INVALID_VALUE)?.address;
     }
     Context fn cuMemFreeHost(state, host: *const Cell<u8>) {
+        if let Some(index) = state.pinned.iter().position(|pages| pages.as_ptr().cast() == host) {
+            state.pinned.remove(index);
+            return Ok(());
+        }
         let index = state.mappings.iter().position(|it| it.host.as_ptr() == host).ok_or(INVALID_VALUE)?;
         state.device.free(state.mappings.remove(index).address).map_err(|_| INVALID_VALUE)?;
     }
 
-    Context fn cuStreamCreateWithPriority(_, stream: *mut usize, _flags: u32, _priority: i32) {
-        *stream = STREAM;
+    Context fn cuStreamCreateWithPriority(state, stream: *mut usize, _flags: u32, _priority: i32) {
+        *stream = state.new_stream();
     }
-    Context fn cuStreamSynchronize(state, _stream: usize) {
-        state.wait()?;
+    Context fn cuStreamSynchronize(state, stream: usize) {
+        state.wait(stream)?;
     }
-    Context fn cuStreamDestroy_v2(_, stream: usize) {
-        require(stream == STREAM, INVALID_HANDLE)?;
+    Context fn cuStreamWaitEvent(state, stream: usize, event: usize, flags: u32) {
+        require(flags == 0, INVALID_VALUE)?;
+        by_handle(&mut state.events, event)?;
+        state.enqueue(stream, Work::Follow { event })?;
+    }
+    Context fn cuStreamDestroy_v2(state, stream: usize) {
+        require(stream != DEFAULT_STREAM, INVALID_HANDLE)?;
+        state.wait(stream)?;
+        state.streams.remove(&stream);
     }
     Context fn cuEventCreate(state, event: *mut usize, _flags: u32) {
-        state.events.push(None);
+        state.events.push(Event::Unused);
         *event = state.events.len();
     }
-    Context fn cuEventRecord(state, event: usize, _stream: usize) {
-        *by_handle(&mut state.events, event)? = Some((state.launches, state.clock));
+    Context fn cuEventRecord(state, event: usize, stream: usize) {
+        *by_handle(&mut state.events, event)? = Event::Queued { stream };
+        state.enqueue(stream, Work::Record { event })?;
     }
-    Context fn cuEventSynchronize(state, _event: usize) {
-        state.wait()?;
+    Context fn cuEventQuery(state, event: usize) {
+        // Asking makes progress, so that a loop of such calls ends.
+        let was_queued = matches!(by_handle(&mut state.events, event)?, Event::Queued { .. });
+        state.wait_for(event)?;
+        require(!was_queued, NOT_READY)?;
+    }
+    Context fn cuEventSynchronize(state, event: usize) {
+        state.wait_for(event)?;
     }
     Context fn cuEventElapsedTime(state, milliseconds: *mut f32, start: usize, end: usize) {
-        let (_, from) = by_handle(&mut state.events, start)?.ok_or(INVALID_HANDLE)?;
-        let (launch, to) = by_handle(&mut state.events, end)?.ok_or(INVALID_HANDLE)?;
-        require(launch <= state.launches_awaited, NOT_READY)?;
+        let mut clock = |event| match *by_handle(&mut state.events, event)? {
+            Event::Reached { clock } => Ok(clock as f64),
+            Event::Queued { .. } => Err(NOT_READY),
+            Event::Unused => Err(INVALID_HANDLE),
+        };
         // A warp instruction is called a millisecond, which nobody can take for a measurement.
-        *milliseconds = (to as f64 - from as f64) as f32;
+        *milliseconds = (clock(end)? - clock(start)?) as f32;
     }
     Context fn cuEventDestroy_v2(state, event: usize) {
-        *by_handle(&mut state.events, event)? = None;
+        by_handle(&mut state.events, event)?;
     }
 }

@@ -1,7 +1,7 @@
 //! A stand-in for `libcuda.so.1`, so that tests run the real cust path on a machine with no GPU.
 //!
 //! Kernels run on the simulator. Where a real driver is strict, so is this: it needs `cuInit` and a
-//! current context, reports a kernel's fault only at the next wait and then for ever, leaves new memory
+//! current context, does a stream's work only when it is waited for, reports a kernel's fault only at the next wait and then for ever, leaves new memory
 //! dirty, starts with 1 KiB of stack, and wants to be told of shared memory above 48 KiB. Its times are
 //! made up from instruction counts and must never be published.
 //!
@@ -13,3 +13,4 @@
 
 mod api;
 mod state;
+mod streams;

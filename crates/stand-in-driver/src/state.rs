@@ -1,9 +1,13 @@
 //! The stand-in's one device and context.
 
 use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
+use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use warpsmith_sim::{Device, Error, FaultKind, Kernel, Launch, LoadedModule, Module};
+
+use crate::streams::{Event, Work};
 
 /// A `CUresult` other than success.
 pub(crate) type Code = u32;
@@ -44,6 +48,11 @@ pub(crate) struct Mapping {
     pub(crate) address: u64,
 }
 
+/// A unit of pinned memory.
+#[derive(Clone)]
+#[repr(C, align(256))]
+pub(crate) struct Page(pub(crate) [u8; 256]);
+
 /// A handle is an index into one of these lists, plus 1.
 #[derive(Default)]
 pub(crate) struct State {
@@ -51,16 +60,15 @@ pub(crate) struct State {
     pub(crate) device: Device,
     pub(crate) modules: Vec<Option<LoadedModule>>,
     pub(crate) functions: Vec<Function>,
-    /// The number of the launch after which each was recorded, and the clock then.
-    pub(crate) events: Vec<Option<(u64, u64)>>,
+    pub(crate) events: Vec<Event>,
+    /// What each stream has still to do.
+    pub(crate) streams: BTreeMap<usize, VecDeque<Work>>,
+    pub(crate) streams_made: usize,
+    pub(crate) pinned: Vec<Vec<Page>>,
     pub(crate) mappings: Vec<Mapping>,
     pub(crate) stack_bytes: Option<u32>,
-    pub(crate) launches: u64,
-    /// How many of the launches the host has waited for.
-    pub(crate) launches_awaited: u64,
     pub(crate) clock: u64,
-    unreported_fault: Option<Code>,
-    sticky_fault: Option<Code>,
+    pub(crate) sticky_fault: Option<Code>,
 }
 
 static STATE: Mutex<Option<State>> = Mutex::new(None);
@@ -123,12 +131,26 @@ impl State {
         self.module(function.module)?.module().kernel(&function.name).map_err(|_| INVALID_HANDLE)
     }
 
-    pub(crate) fn launch(&mut self, handle: usize, launch: &Launch, arguments: &[&[u8]]) -> Result<(), Code> {
+    pub(crate) fn check_launch(
+        &self,
+        handle: usize,
+        launch: &Launch,
+        arguments: &[Vec<u8>],
+    ) -> Result<(), Code> {
+        let sizes: Vec<_> = arguments.iter().map(Vec::len).collect();
+        self.kernel(handle)?.check(launch, &sizes).map_err(|_| INVALID_VALUE)?;
+        let fits = launch.shared_bytes <= self.functions[handle - 1].max_dynamic_shared_bytes;
+        if fits { Ok(()) } else { Err(INVALID_VALUE) }
+    }
+
+    pub(crate) fn launch(
+        &mut self,
+        handle: usize,
+        launch: &Launch,
+        arguments: &[Vec<u8>],
+    ) -> Result<(), Code> {
         let frame_bytes = self.kernel(handle)?.frame_bytes().map_err(|_| INVALID_PTX)?;
         let function = &self.functions[handle - 1];
-        if launch.shared_bytes > function.max_dynamic_shared_bytes {
-            return Err(INVALID_VALUE);
-        }
         // The driver's limit covers the kernel's own frame; the simulator's does not.
         self.device.limits_mut().stack_bytes = self.stack_bytes.unwrap_or(1024).saturating_sub(frame_bytes);
         for Mapping { host, address } in &self.mappings {
@@ -140,7 +162,7 @@ impl State {
         match self.device.launch(module, &function.name, launch, arguments) {
             Ok(stats) => self.clock += stats.warp_instructions,
             Err(Error::Fault(fault)) => {
-                self.unreported_fault.get_or_insert(match fault.kind {
+                self.sticky_fault.get_or_insert(match fault.kind {
                     FaultKind::OutOfBounds | FaultKind::StackOverflow => ILLEGAL_ADDRESS,
                     FaultKind::Misaligned => MISALIGNED_ADDRESS,
                     _ => LAUNCH_FAILED,
@@ -148,19 +170,13 @@ impl State {
             }
             Err(_) => return Err(INVALID_VALUE),
         }
-        self.launches += 1;
+        let _ =
+            std::io::stdout().write_all(&self.device.take_output()).and_then(|()| std::io::stdout().flush());
         for Mapping { host, address } in &self.mappings {
             let mut bytes = vec![0; host.len()];
             self.device.read(*address, &mut bytes).map_err(|_| INVALID_VALUE)?;
             host.iter().zip(bytes).for_each(|(cell, byte)| cell.set(byte));
         }
         Ok(())
-    }
-
-    /// The host waits for the device, and learns of any fault.
-    pub(crate) fn wait(&mut self) -> Result<(), Code> {
-        self.launches_awaited = self.launches;
-        self.sticky_fault = self.unreported_fault;
-        self.sticky_fault.map_or(Ok(()), Err)
     }
 }

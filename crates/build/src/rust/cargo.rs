@@ -11,6 +11,7 @@ use warpsmith_ir::Origin;
 /// The part that we need of cargo's `compiler-artifact` message. No other message has these fields.
 #[derive(Deserialize)]
 struct Artifact {
+    package_id: String,
     manifest_path: PathBuf,
     target: Target,
     filenames: Vec<PathBuf>,
@@ -59,6 +60,7 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
     cargo.args((declares_library || folder.join("src/lib.rs").exists()).then_some("--lib"));
     cargo
         .env("CARGO_ENCODED_RUSTFLAGS", rustc_flags(options).join("\x1f") + "\x1f--check-cfg=cfg(warpsmith)");
+    cargo.args(options.features.iter().map(|feature| format!("--features={feature}")));
     cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_RELEASE_LTO", "false");
     cargo.env("CARGO_BUILD_BUILD_DIR", target_folder).env_remove("RUSTC_WORKSPACE_WRAPPER");
     let output = run(&mut cargo, input)?;
@@ -73,6 +75,13 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
     let mut compiled =
         Compiled { messages: String::from_utf8_lossy(&output.stderr).into_owned(), ..Compiled::default() };
     for artifact in artifacts {
+        let package = artifact.manifest_path.parent().unwrap_or(folder);
+        // What comes from a registry or from git changes only with the lock file.
+        if artifact.package_id.starts_with("path+") {
+            let lists = artifact.filenames.iter().filter_map(|file| dependency_file(file));
+            compiled.dependency_files.extend(lists.map(|list| (list, package.to_owned())));
+            compiled.files.push(artifact.manifest_path.clone());
+        }
         let Some(ir_path) =
             artifact.filenames.iter().find_map(|file| ir_beside(file, &target_folder.join(host)))
         else {
@@ -80,13 +89,15 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
         };
         let ir = fs::read(&ir_path).map_err(Error::reading(&ir_path))?;
         compiled.modules.push((ir_path.display().to_string(), ir));
-        let package = artifact.manifest_path.parent().unwrap_or(folder);
         let origin = match artifact.target.name.as_str() {
             "warpsmith_device" => Origin::Library,
             _ if package == folder => Origin::User,
             _ => Origin::Dependency,
         };
         compiled.folders.push((package.to_owned(), origin));
+    }
+    if let Some(root) = folder.ancestors().find(|root| root.join("Cargo.lock").exists()) {
+        compiled.files.extend(["Cargo.toml", "Cargo.lock"].map(|name| root.join(name)));
     }
     // In a workspace with no package of its own, the members are the user's.
     if !compiled.folders.iter().any(|(_, origin)| *origin == Origin::User) {
@@ -95,6 +106,17 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
             .retain(|(package, origin)| *origin == Origin::Library || !package.starts_with(folder));
     }
     Ok(compiled)
+}
+
+/// rustc's list of what it read for a library, a macro or a build script.
+fn dependency_file(product: &Path) -> Option<PathBuf> {
+    let stem = product.file_stem()?.to_str()?;
+    let name = if stem.starts_with("build-script-") {
+        format!("{}-{}", stem.replace('-', "_"), product.parent()?.file_name()?.to_str()?.rsplit('-').next()?)
+    } else {
+        stem.strip_prefix("lib").unwrap_or(stem).to_owned()
+    };
+    Some(product.with_file_name(name + ".d"))
 }
 
 /// `name-hash.ll` for `libname-hash.rmeta`. Listing the folder would also find the IR of earlier builds.

@@ -1,7 +1,7 @@
 //! Compiles one `.rs` file with plain rustc: no cargo, no network, and no checkout of warpsmith.
 
 use super::cache::{Cache, fingerprint};
-use super::{Compiled, colour_flag, run, rustc_flags, rustc_version, tool};
+use super::{Compiled, Dependency, colour_flag, run, rustc_flags, rustc_version, tool};
 use crate::{Error, Options};
 use serde::{Deserialize, Serialize};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
@@ -75,8 +75,8 @@ pub(crate) fn compile(input: &Path, options: &Options) -> Result<Compiled, Error
     let here = env::current_dir().map_err(Error::reading(Path::new(".")))?;
     let device = cache.entry("device", (rustc_version(&here)?, DEVICE_SOURCES));
     let flags = rustc_flags(options);
-    let entry = cache.entry("file", (&device, &here, input, &flags, options.colour));
-    let (ir, messages) = match read_entry(&entry) {
+    let entry = cache.entry("file", (&device, &here, input, &flags, options.colour, &options.features));
+    let (ir, record) = match read_entry(&entry) {
         Some(cached) => cached,
         None => {
             cache.prune(&entry);
@@ -85,15 +85,22 @@ pub(crate) fn compile(input: &Path, options: &Options) -> Result<Compiled, Error
         }
     };
     let name = format!("rustc's IR for {}", input.display());
-    Ok(Compiled { modules: vec![(name, ir)], folders: vec![(device, Origin::Library)], messages })
+    Ok(Compiled {
+        modules: vec![(name, ir)],
+        folders: vec![(device, Origin::Library)],
+        messages: record.messages,
+        dependency_files: Vec::new(),
+        files: record.files.into_iter().map(|(path, _)| path).collect(),
+        variables: record.variables.into_iter().map(|(name, _)| name).collect(),
+    })
 }
 
-fn read_entry(entry: &Path) -> Option<(Vec<u8>, String)> {
+fn read_entry(entry: &Path) -> Option<(Vec<u8>, Record)> {
     let mut bytes = fs::read(entry).ok()?;
     let end = bytes.iter().position(|&byte| byte == b'\n')?;
     let record: Record = serde_json::from_slice(&bytes[..end]).ok()?;
     bytes.drain(..=end);
-    record.is_current(&bytes).then_some((bytes, record.messages))
+    record.is_current(&bytes).then_some((bytes, record))
 }
 
 fn flag_with_path(flag: &str, path: &Path) -> OsString {
@@ -153,7 +160,7 @@ fn run_rustc(
     device: &Path,
     entry: &Path,
     options: &Options,
-) -> Result<(Vec<u8>, String), Error> {
+) -> Result<(Vec<u8>, Record), Error> {
     let scratch = cache.scratch()?;
     // The file system's clock may lag behind the system's.
     let started =
@@ -168,6 +175,7 @@ fn run_rustc(
         "-Adead_code",
     ]);
     rustc.args(rustc_flags(options)).arg(colour_flag(options)).arg("--out-dir").arg(scratch.path());
+    rustc.args(options.features.iter().map(|feature| format!("--cfg=feature={feature:?}")));
     rustc.arg(flag_with_path("-Ldependency=", device));
     rustc.arg(flag_with_path("--extern=warpsmith_device=", &device.join("libwarpsmith_device.rlib")));
     // rustc would take these for an option and for a file of options.
@@ -179,34 +187,34 @@ fn run_rustc(
 
     // A result that cannot be cached is still a result.
     let dependencies = fs::read_to_string(scratch.path().join("kernel.d")).unwrap_or_default();
-    if let Some(record) = record(&dependencies, started, &ir, &messages)
-        && let Ok(line) = serde_json::to_vec(&record)
-    {
+    let (record, is_settled) = record(&dependencies, started, &ir, messages);
+    if is_settled && let Ok(line) = serde_json::to_vec(&record) {
         let _ =
             fs::write(&ir_path, [&line[..], b"\n", &ir].concat()).and_then(|()| fs::rename(&ir_path, entry));
     }
-    Ok((ir, messages))
+    Ok((ir, record))
 }
 
-/// `None` if a file has changed since rustc started, as it may have read the old bytes.
-fn record(dependencies: &str, started: SystemTime, ir: &[u8], messages: &str) -> Option<Record> {
-    let mut record = Record {
-        files: Vec::new(),
-        variables: Vec::new(),
-        ir: fingerprint(ir),
-        messages: messages.to_owned(),
-    };
-    for line in dependencies.lines() {
-        if let Some(setting) = line.strip_prefix("# env-dep:") {
-            let name = setting.split('=').next()?;
-            record.variables.push((name.to_owned(), fingerprint(env::var_os(name))));
-        } else if let Some(path) = line.strip_suffix(':').map(|path| PathBuf::from(path.replace("\\ ", " ")))
-        {
-            let bytes = fs::read(&path).ok()?;
-            let modified = fs::metadata(&path).ok()?.modified().ok()?;
-            (!(started..=SystemTime::now()).contains(&modified) || modified == started).then_some(())?;
-            record.files.push((path, fingerprint(bytes)));
+/// The record, and whether it may be kept: not if a file has changed since rustc started, as it may have read the
+/// old bytes.
+fn record(dependencies: &str, started: SystemTime, ir: &[u8], messages: String) -> (Record, bool) {
+    let mut record = Record { files: Vec::new(), variables: Vec::new(), ir: fingerprint(ir), messages };
+    let mut is_settled = true;
+    for dependency in super::dependencies(dependencies) {
+        match dependency {
+            Dependency::Variable(name) => {
+                record.variables.push((name.to_owned(), fingerprint(env::var_os(name))))
+            }
+            Dependency::File(path) => {
+                let bytes = fs::read(&path);
+                let is_old =
+                    |modified| !(started..=SystemTime::now()).contains(&modified) || modified == started;
+                is_settled &=
+                    bytes.is_ok() && fs::metadata(&path).and_then(|file| file.modified()).is_ok_and(is_old);
+                record.files.push((path, fingerprint(bytes.unwrap_or_default())));
+            }
         }
     }
-    (!record.files.is_empty()).then_some(record)
+    is_settled &= !record.files.is_empty();
+    (record, is_settled)
 }

@@ -19,6 +19,25 @@ pub(crate) struct Compiled {
     pub(crate) folders: Vec<(PathBuf, Origin)>,
     /// rustc's warnings.
     pub(crate) messages: String,
+    /// The dependency files that rustc wrote, each with a folder in or above which its relative paths start.
+    pub(crate) dependency_files: Vec<(PathBuf, PathBuf)>,
+    /// Other files that the result depends on.
+    pub(crate) files: Vec<PathBuf>,
+    /// Other environment variables that it depends on.
+    pub(crate) variables: Vec<String>,
+}
+
+/// A line of one of rustc's dependency files.
+pub(crate) enum Dependency<'a> {
+    File(PathBuf),
+    Variable(&'a str),
+}
+
+pub(crate) fn dependencies(text: &str) -> impl Iterator<Item = Dependency<'_>> {
+    text.lines().filter_map(|line| match line.strip_prefix("# env-dep:") {
+        Some(setting) => setting.split('=').next().map(Dependency::Variable),
+        None => line.strip_suffix(':').map(|path| Dependency::File(path.replace("\\ ", " ").into())),
+    })
 }
 
 /// Level 3 gives rustc's own inlining and the attributes of references; LLVM's passes stay off.

@@ -1,6 +1,6 @@
 //! Outputs with an element for each thread of a 2-D or 3-D launch.
 
-use super::{Lattice, Matrix};
+use super::{Lattice, Matrix, lend};
 use crate::thread::{self, Stride};
 
 /// Rows of `width` elements, of which a thread owns the one at its [`position`](thread::position), and so on
@@ -44,7 +44,7 @@ impl<'a, T> Out2d<'a, T> {
         let [x, y, z] = thread::position();
         if (x < self.0.width) & (y < self.0.height) & (z == 0) {
             // SAFETY: the point is in bounds, and is no other thread's position.
-            return Some(([x, y], unsafe { &mut *self.0.at(x, y) }));
+            return Some(([x, y], unsafe { lend(self.0.at(x, y)) }));
         }
         None
     }
@@ -75,7 +75,7 @@ impl<'a, T> Iterator for Elements2d<'a, T> {
     fn next(&mut self) -> Option<Self::Item> {
         let [x, y] = self.points.next()?;
         // SAFETY: the point is in bounds, comes only once, and comes to no other thread.
-        Some(([x, y], unsafe { &mut *self.matrix.at(x, y) }))
+        Some(([x, y], unsafe { lend(self.matrix.at(x, y)) }))
     }
 }
 
@@ -108,7 +108,7 @@ impl<'a, T> Out3d<'a, T> {
         let [x, y, z] = thread::position();
         if (x < self.plane.width) & (y < self.plane.height) & (z < self.depth) {
             // SAFETY: the point is in bounds, and is no other thread's position.
-            return Some(([x, y, z], unsafe { &mut *self.plane.at(x, z * self.plane.height + y) }));
+            return Some(([x, y, z], unsafe { lend(self.plane.at(x, z * self.plane.height + y)) }));
         }
         None
     }
@@ -145,6 +145,6 @@ impl<'a, T> Iterator for Elements3d<'a, T> {
             }
         };
         // SAFETY: the point is in bounds, comes only once, and comes to no other thread.
-        Some(([x, y, self.z], unsafe { &mut *self.plane.at(x, self.z * self.plane.height + y) }))
+        Some(([x, y, self.z], unsafe { lend(self.plane.at(x, self.z * self.plane.height + y)) }))
     }
 }

@@ -154,7 +154,20 @@ impl<'a, T> Iterator for Elements<'a, T> {
     fn next(&mut self) -> Option<Self::Item> {
         let index = self.indices.next()?;
         // SAFETY: the index is in bounds, comes only once, and comes to no other thread.
-        Some((index, unsafe { &mut *self.start.add(index) }))
+        Some((index, unsafe { lend(self.start.add(index)) }))
+    }
+}
+
+/// `&mut *place`. An `Option` around it is told from `None` by its address, a test that the promise removes.
+///
+/// # Safety
+/// The place is valid, and this thread's alone for `'a`.
+#[inline(always)]
+unsafe fn lend<'a, T: ?Sized>(place: *mut T) -> &'a mut T {
+    // SAFETY: as the caller promises.
+    unsafe {
+        core::hint::assert_unchecked(!place.is_null());
+        &mut *place
     }
 }
 

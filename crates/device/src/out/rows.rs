@@ -1,6 +1,6 @@
 //! Outputs that are dealt out by rows, whose width the host chooses.
 
-use super::{Elements, Matrix};
+use super::{Elements, Matrix, lend};
 use crate::thread::{self, Stride};
 use core::marker::PhantomData;
 
@@ -63,7 +63,9 @@ impl<'a, T> Iterator for Chunks<'a, T> {
     fn next(&mut self) -> Option<Self::Item> {
         let y = self.rows.next()?;
         // SAFETY: the row is in bounds, comes only once, and comes to no other thread.
-        Some((y, unsafe { core::slice::from_raw_parts_mut(self.matrix.at(0, y), self.matrix.width) }))
+        Some((y, unsafe {
+            lend(core::ptr::slice_from_raw_parts_mut(self.matrix.at(0, y), self.matrix.width))
+        }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! An output that is dealt out to blocks in tiles, whose size the kernel chooses.
 
-use super::{Lattice, Matrix};
+use super::{Lattice, Matrix, lend};
 use crate::thread;
 use core::marker::PhantomData;
 
@@ -136,7 +136,7 @@ impl<T, const W: usize, const H: usize> Tile<'_, T, W, H> {
         let (x, y) = (at.x + i as u32 * step.x, at.y + j as u32 * step.y);
         if (x < self.size[0]) & (y < self.size[1]) & (at.z == 0) {
             // SAFETY: the point is in the tile, and is a whole number of steps from no other thread's index.
-            return Some(unsafe { &mut *self.start.add(y as usize * self.pitch + x as usize) });
+            return Some(unsafe { lend(self.start.add(y as usize * self.pitch + x as usize)) });
         }
         None
     }
@@ -171,7 +171,7 @@ impl<'a, T, const W: usize, const H: usize> Iterator for TileElements<'a, T, W, 
         unsafe {
             core::hint::assert_unchecked(x < W);
             core::hint::assert_unchecked(y < H);
-            Some(([x, y], &mut *self.tile.start.add(y * self.tile.pitch + x)))
+            Some(([x, y], lend(self.tile.start.add(y * self.tile.pitch + x))))
         }
     }
 }

@@ -16,6 +16,7 @@ pub(super) const SUCCESS: u32 = 0;
 pub(super) const INVALID_VALUE: u32 = 1;
 const NO_DEVICE: u32 = 100;
 pub(super) const NOT_FOUND: u32 = 500;
+pub(super) const NOT_READY: u32 = 600;
 const NOT_SUPPORTED: u32 = 801;
 const UNKNOWN: u32 = 999;
 

@@ -9,7 +9,7 @@ use cust::module::Module;
 
 use super::driver::{self, Doing, INVALID_VALUE, SUCCESS};
 use super::symbols::*;
-use crate::{Dim3, Error, Launch};
+use crate::{Dim3, Error, Launch, PtxError};
 
 /// The line by which warpsmith's PTX says that the driver cannot work out its need for stack.
 const RECURSIVE_MARK: &str = "// warpsmith-recursive";
@@ -61,7 +61,7 @@ pub(super) fn attribute(function: &Function<'_>, attribute: FunctionAttribute) -
 }
 
 /// The size of each parameter, from a driver for CUDA 12.4 or later.
-pub(super) fn parameter_sizes(function: &Function<'_>) -> Option<Vec<usize>> {
+fn parameter_sizes(function: &Function<'_>) -> Option<Vec<usize>> {
     let mut sizes = Vec::new();
     loop {
         let (mut offset, mut size) = (0usize, 0usize);
@@ -81,37 +81,75 @@ pub(super) fn parameter_sizes(function: &Function<'_>) -> Option<Vec<usize>> {
     }
 }
 
+/// Checks the arguments of a kernel whose PTX the simulator cannot read.
+pub(super) fn check_with_driver(
+    function: &Function<'_>,
+    name: &str,
+    sizes: &[usize],
+    unreadable: &PtxError,
+) -> Result<(), Error> {
+    let wanted = parameter_sizes(function).ok_or_else(|| unreadable.clone())?;
+    if wanted != sizes {
+        return Err(Error::Refused(format!(
+            "kernel `{name}` takes arguments of {wanted:?} bytes, but got {sizes:?}"
+        )));
+    }
+    Ok(())
+}
+
 /// Checks the block against what the compiled kernel can take, and gives it its shared memory and stack.
 pub(super) fn configure(function: &Function<'_>, ptx: &str, launch: &Launch) -> Result<(), Error> {
-    let (Dim3 { x, y, z }, name) = (launch.block, &launch.kernel);
-    let (threads, limit) = (x * y * z, attribute(function, FunctionAttribute::MaxThreadsPerBlock)?);
+    let limit = attribute(function, FunctionAttribute::MaxThreadsPerBlock)?;
+    check_block(&launch.kernel, launch.block, limit, attribute(function, FunctionAttribute::NumRegisters)?)?;
+    allow_shared(
+        function,
+        attribute(function, FunctionAttribute::SharedMemorySizeBytes)?,
+        launch.shared_bytes,
+    )?;
+    if launch.stack_bytes.is_some() || is_recursive(ptx) {
+        set_stack(attribute(function, FunctionAttribute::LocalSizeBytes)? as usize, launch.stack_bytes)?;
+    }
+    Ok(())
+}
+
+pub(super) fn check_block(
+    name: &str,
+    Dim3 { x, y, z }: Dim3,
+    limit: u32,
+    registers: u32,
+) -> Result<(), Error> {
+    let threads = x * y * z;
     if threads > limit {
-        let registers = attribute(function, FunctionAttribute::NumRegisters)?;
         return Err(Error::Refused(format!(
             "kernel `{name}` takes at most {limit} threads in a block on this GPU, not {threads} (it uses {registers} registers)"
         )));
     }
-    let (fixed, dynamic) =
-        (attribute(function, FunctionAttribute::SharedMemorySizeBytes)?, launch.shared_bytes);
-    if fixed.saturating_add(dynamic) > PLAIN_SHARED_BYTES {
-        const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
-        let bytes = i32::try_from(dynamic).unwrap_or(i32::MAX);
-        // SAFETY: the function is alive.
-        unsafe {
-            cuFuncSetAttribute(
-                function.to_raw().cast(),
-                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                bytes,
-            )
-        }
-        .doing(&format!(
-            "give a block {dynamic} bytes of dynamic shared memory beside its {fixed} static ones"
-        ))?;
-    }
-    if launch.stack_bytes.is_some() || ptx.lines().any(|line| line.trim() == RECURSIVE_MARK) {
-        set_stack(attribute(function, FunctionAttribute::LocalSizeBytes)? as usize, launch.stack_bytes)?;
-    }
     Ok(())
+}
+
+pub(super) fn allow_shared(function: &Function<'_>, fixed: u32, dynamic: u32) -> Result<(), Error> {
+    const CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+    if fixed.saturating_add(dynamic) <= PLAIN_SHARED_BYTES {
+        return Ok(());
+    }
+    let bytes = i32::try_from(dynamic).unwrap_or(i32::MAX);
+    // SAFETY: the function is alive.
+    unsafe {
+        cuFuncSetAttribute(function.to_raw().cast(), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes)
+    }
+    .doing(&format!("give a block {dynamic} bytes of dynamic shared memory beside its {fixed} static ones"))
+}
+
+pub(super) fn is_recursive(ptx: &str) -> bool {
+    ptx.lines().any(|line| line.trim() == RECURSIVE_MARK)
+}
+
+/// Gives a recursive kernel the default stack. The limit is the whole context's, so it is never lowered.
+pub(super) fn ensure_stack(frame_bytes: u32) -> Result<(), Error> {
+    let now =
+        CurrentContext::get_resource_limit(ResourceLimit::StackSize).doing("ask for the stack's size")?;
+    let wanted = frame_bytes as usize + warpsmith_sim::Limits::default().stack_bytes as usize;
+    if now < wanted { set_stack(frame_bytes as usize, None) } else { Ok(()) }
 }
 
 /// The driver sets stack aside for every thread that the card can hold, so where the default does not

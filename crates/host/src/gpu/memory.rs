@@ -67,10 +67,16 @@ impl<'a> Region<'a> {
 }
 
 /// A panic record in mapped host memory, which can still be read after a trap.
+#[derive(Debug)]
 pub(super) struct MappedRecord {
     host: *mut panic::Record,
     pub(super) device_address: u64,
 }
+
+// SAFETY: the host only reads the memory, which belongs to no thread.
+unsafe impl Send for MappedRecord {}
+// SAFETY: likewise.
+unsafe impl Sync for MappedRecord {}
 
 impl MappedRecord {
     pub(super) fn new() -> Result<Self, Error> {

@@ -1,13 +1,16 @@
-//! A launch on a GPU, through cust.
+//! A GPU, through cust, and a whole launch on it in one call.
 
+mod backend;
 mod driver;
 mod kernel;
 mod memory;
+mod module;
 mod symbols;
 
 use std::ffi::c_void;
 
 use cust::context::{Context, CurrentContext};
+use cust::device::{Device, DeviceAttribute};
 use cust::event::{Event, EventFlags};
 use cust::function::{Function, FunctionAttribute};
 use cust::memory::DeviceBuffer;
@@ -16,11 +19,12 @@ use cust::stream::{Stream, StreamFlags};
 use self::driver::Doing;
 use self::memory::{MappedRecord, Region};
 use crate::launch::parameter_sizes;
-use crate::{Argument, Dim3, Error, GpuFigures, Launch, Panic, panic};
+use crate::{Argument, Dim3, Error, GpuFigures, GpuInfo, Launch, Panic, panic};
 
 #[derive(Debug)]
 pub(crate) struct Gpu {
-    pub(crate) name: String,
+    pub(crate) number: u32,
+    pub(crate) info: GpuInfo,
     context: Context,
 }
 
@@ -36,16 +40,59 @@ struct Prepared<'a> {
     record: Option<MappedRecord>,
 }
 
+fn no_gpu(_: cust::error::CudaError) -> Error {
+    Error::NoGpu(format!("the CUDA driver says: {}", driver::last_failure()))
+}
+
+fn count() -> Result<u32, Error> {
+    driver::load()?;
+    match cust::init(cust::CudaFlags::empty()).and_then(|()| Device::num_devices()).map_err(no_gpu)? {
+        0 => Err(Error::NoGpu("the CUDA driver has found no card".to_owned())),
+        count => Ok(count),
+    }
+}
+
+pub(crate) fn list() -> Result<Vec<GpuInfo>, Error> {
+    (0..count()?).map(|number| describe(Device::get_device(number).map_err(no_gpu)?)).collect()
+}
+
+fn describe(device: Device) -> Result<GpuInfo, Error> {
+    const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
+    let attribute = |attribute: u32| {
+        let mut value = 0u32;
+        // SAFETY: the place is for an `int`.
+        unsafe { symbols::cuDeviceGetAttribute((&raw mut value).cast(), attribute, device.as_raw()) }
+            .doing("ask about the GPU")
+            .map(|()| value)
+    };
+    let version = cust::CudaApiVersion::get().doing("ask for the driver's version")?;
+    Ok(GpuInfo {
+        name: device.name().doing("get the GPU's name")?,
+        compute_capability: (
+            attribute(DeviceAttribute::ComputeCapabilityMajor as u32)?,
+            attribute(DeviceAttribute::ComputeCapabilityMinor as u32)?,
+        ),
+        driver_version: (version.major().cast_unsigned(), version.minor().cast_unsigned()),
+        multiprocessors: attribute(DeviceAttribute::MultiprocessorCount as u32)?,
+        memory_bytes: device.total_memory().doing("ask for the size of the GPU's memory")? as u64,
+        l2_bytes: attribute(DeviceAttribute::L2CacheSize as u32)?.into(),
+        max_shared_bytes: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+    })
+}
+
 impl Gpu {
-    pub(crate) fn open() -> Result<Self, Error> {
-        driver::load()?;
-        let device = cust::init(cust::CudaFlags::empty()).and_then(|()| cust::device::Device::get_device(0));
-        let device =
-            device.map_err(|_| Error::NoGpu(format!("the CUDA driver says: {}", driver::last_failure())))?;
-        Ok(Self {
-            name: device.name().doing("get the GPU's name")?,
-            context: Context::new(device).doing("open the GPU")?,
-        })
+    pub(crate) fn open(number: u32) -> Result<Self, Error> {
+        let count = count()?;
+        if number >= count {
+            return Err(Error::NoGpu(format!("there is no GPU number {number}; the last is {}", count - 1)));
+        }
+        let device = Device::get_device(number).map_err(no_gpu)?;
+        Ok(Self { number, info: describe(device)?, context: Context::new(device).doing("open the GPU")? })
+    }
+
+    /// Makes the context current on this thread.
+    fn enter(&self) -> Result<(), Error> {
+        CurrentContext::set_current(&self.context).doing("use the GPU")
     }
 
     /// # Safety
@@ -63,17 +110,11 @@ impl Gpu {
             Ok(module) => module.kernel(&launch.kernel)?.check(&launch.shape(), &sizes)?,
             Err(_) => launch.shape().check()?,
         }
-        CurrentContext::set_current(&self.context).doing("use the GPU")?;
+        self.enter()?;
         let module = kernel::compile(ptx)?;
         let function = kernel::find(&module, &launch.kernel)?;
         if let Err(unreadable) = &parsed {
-            let wanted = kernel::parameter_sizes(&function).ok_or_else(|| unreadable.clone())?;
-            if wanted != sizes {
-                let name = &launch.kernel;
-                return Err(Error::Refused(format!(
-                    "kernel `{name}` takes arguments of {wanted:?} bytes, but got {sizes:?}"
-                )));
-            }
+            kernel::check_with_driver(&function, &launch.kernel, &sizes, unreadable)?;
         }
 
         let buffers = arguments.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
@@ -110,7 +151,7 @@ impl Gpu {
             }
         }
         Ok(GpuFigures {
-            device: self.name.clone(),
+            device: self.info.name.clone(),
             milliseconds,
             registers: kernel::attribute(&function, FunctionAttribute::NumRegisters)?,
             local_bytes: kernel::attribute(&function, FunctionAttribute::LocalSizeBytes)?,
