@@ -4,12 +4,13 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::memory::{self, Buffers, Kind};
 use crate::syntax::{Relocation, Space, Symbol};
-use crate::{Dim3, Error, Launch, Limits, Module, Profile, Stats, exec};
+use crate::{Checks, Dim3, Error, Launch, Limits, Module, Profile, Stats, exec};
 
 /// A simulated GPU. Buffers are named by their addresses, which are multiples of 256.
 #[derive(Debug, Default)]
 pub struct Device {
     pub(crate) limits: Limits,
+    pub(crate) checks: Checks,
     pub(crate) buffers: Buffers,
     pub(crate) is_profiling: bool,
     profile: Option<Profile>,
@@ -57,7 +58,7 @@ impl LoadedModule {
 }
 
 impl Device {
-    /// A device with no buffers and the default limits.
+    /// A device with no buffers and the default limits and checks.
     pub fn new() -> Self {
         Self::default()
     }
@@ -65,6 +66,11 @@ impl Device {
     /// The limits for later allocations and launches.
     pub fn limits_mut(&mut self) -> &mut Limits {
         &mut self.limits
+    }
+
+    /// The checks for later launches.
+    pub fn checks_mut(&mut self) -> &mut Checks {
+        &mut self.checks
     }
 
     /// Whether later launches leave a [`Profile`], which slows them down. At first they do not.

@@ -70,6 +70,14 @@ pub enum FaultKind {
     InvalidOperand,
     /// It waits for threads that will never come.
     Deadlock,
+    /// It is at a barrier or a warp instruction that a thread which is named there went round.
+    SkippedBarrier,
+    /// A value that was never written decided where it goes or what it accesses.
+    Uninitialised,
+    /// It and another thread used the same memory, one of them to change it, in no certain order.
+    Race,
+    /// Its block came back to a state that it had been in before.
+    EndlessLoop,
     /// Its block went past [`Limits::max_steps`](crate::Limits::max_steps).
     StepLimit,
     /// It went past [`Limits::stack_bytes`](crate::Limits::stack_bytes).

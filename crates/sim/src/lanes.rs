@@ -1,6 +1,7 @@
 //! A warp's registers, and the macros that turn a scalar formula into a loop over its 32 lanes.
 
 use crate::JUNK;
+use crate::checks::Shadow;
 use crate::program::{ALWAYS, Bank, Compute, Place, Slot};
 use crate::syntax::Type;
 
@@ -18,7 +19,7 @@ const LANE_BITS: [u32; LANES] = {
 };
 
 /// One value for each lane, on cache lines of its own.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 #[repr(align(64))]
 pub(crate) struct Row<T>(pub(crate) [T; LANES]);
 
@@ -72,13 +73,15 @@ pub(crate) fn blend<T: Copy + Default>(row: &mut [T; LANES], mask: u32, values: 
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Registers {
     /// One bit for each lane.
     pub(crate) predicates: Vec<u32>,
     /// A value of 8 or 16 bits is extended to 32 when written and cut when read.
     pub(crate) narrow: Vec<Row<u32>>,
     pub(crate) wide: Vec<Row<u64>>,
+    /// Its rows are numbered by [`Place::row`].
+    pub(crate) shadow: Shadow,
 }
 
 impl Registers {
@@ -87,6 +90,7 @@ impl Registers {
             predicates: vec![JUNK; predicates as usize],
             narrow: vec![Row([JUNK; LANES]); narrow as usize],
             wide: vec![Row([0; LANES]); wide as usize],
+            shadow: Shadow::default(),
         };
         registers.predicates[ALWAYS as usize] = ALL_LANES;
         registers
@@ -101,6 +105,44 @@ impl Registers {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn bits(&self, Place { bank, slot }: Place, lane: usize) -> u64 {
+        match bank {
+            Bank::Predicate => bool::get(self, slot, lane).into(),
+            Bank::Narrow => u32::get(self, slot, lane).into(),
+            Bank::Wide => u64::get(self, slot, lane),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_bits(&mut self, Place { bank, slot }: Place, lane: usize, bits: u64) {
+        match bank {
+            Bank::Predicate => bool::set(self, slot, lane, bits != 0),
+            Bank::Narrow => u32::set(self, slot, lane, bits as u32),
+            Bank::Wide => u64::set(self, slot, lane, bits),
+        }
+    }
+
+    /// Both places are of one bank.
+    pub(crate) fn copy_from(&mut self, to: Place, other: &Self, from: Place) {
+        let (bank, to, from) = (to.bank, to.slot as usize, from.slot as usize);
+        match bank {
+            Bank::Predicate => self.predicates[to] = other.predicates[from],
+            Bank::Narrow => self.narrow[to] = other.narrow[from],
+            Bank::Wide => self.wide[to] = other.wide[from],
+        }
+    }
+
+    /// Both places are of one bank.
+    pub(crate) fn differing_lanes(&self, own: Place, other: &Self, theirs: Place) -> u32 {
+        let (bank, own, theirs) = (own.bank, own.slot as usize, theirs.slot as usize);
+        match bank {
+            Bank::Predicate => self.predicates[own] ^ other.predicates[theirs],
+            Bank::Narrow => mask_of(|lane| self.narrow[own].0[lane] != other.narrow[theirs].0[lane]),
+            Bank::Wide => mask_of(|lane| self.wide[own].0[lane] != other.wide[theirs].0[lane]),
+        }
+    }
+
     /// Copies `places` into a register file of their own.
     pub(crate) fn save(&self, places: &[Place]) -> Self {
         let of =
@@ -109,6 +151,7 @@ impl Registers {
             predicates: of(Bank::Predicate).map(|slot| self.predicates[slot]).collect(),
             narrow: of(Bank::Narrow).map(|slot| self.narrow[slot]).collect(),
             wide: of(Bank::Wide).map(|slot| self.wide[slot]).collect(),
+            shadow: Shadow::default(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Runs PTX text on the CPU, warp by warp, and checks every address.
+//! Runs PTX text on the CPU, warp by warp, and finds the mistakes that a GPU hides.
 //!
 //! The simulator is the compiler's judge, so it knows none of the compiler's crates and has its own
 //! arithmetic, written from the PTX ISA. It promises that:
@@ -7,6 +7,7 @@
 //! - results, counts and faults are the same for any number of host threads, unless blocks race on
 //!   plain loads and stores;
 //! - what a kernel never wrote reads as [`JUNK`], not as zero;
+//! - its [`Checks`] change no result and no count;
 //! - it counts work and never estimates time.
 //!
 //! [`run`] does a whole launch in one call; a [`Device`] keeps memory between launches.
@@ -37,6 +38,7 @@
 //! # Ok::<(), warpsmith_sim::Error>(())
 //! ```
 
+mod checks;
 mod decode;
 mod device;
 mod error;
@@ -51,6 +53,7 @@ mod program;
 mod syntax;
 mod system_calls;
 
+pub use checks::Checks;
 pub use device::{Arg, Device, LoadedModule, run};
 pub use error::{Error, Fault, FaultKind, PtxError, SourcePosition};
 pub use launch::{Dim3, Launch, Limits, Stats};

@@ -26,6 +26,8 @@ pub(crate) const CARRY: Slot = 1;
 #[derive(Debug, Default)]
 pub(crate) struct Program {
     pub(crate) ops: Vec<Op>,
+    /// One for each operation.
+    pub(crate) flows: Vec<Flow>,
     pub(crate) blocks: Vec<Block>,
     /// The kernel comes first.
     pub(crate) functions: Vec<Function>,
@@ -64,6 +66,22 @@ pub(crate) enum Bank {
 pub(crate) struct Place {
     pub(crate) bank: Bank,
     pub(crate) slot: Slot,
+}
+
+impl Place {
+    pub(crate) fn narrow(slot: Slot) -> Self {
+        Self { bank: Bank::Narrow, slot }
+    }
+
+    pub(crate) fn wide(slot: Slot) -> Self {
+        Self { bank: Bank::Wide, slot }
+    }
+
+    /// A number that no place of another bank has.
+    #[inline(always)]
+    pub(crate) fn row(self) -> usize {
+        3 * self.slot as usize + self.bank as usize
+    }
 }
 
 /// The value of a slot that no instruction writes.
@@ -110,6 +128,8 @@ pub(crate) struct Function {
     pub(crate) frame_align_bytes: u32,
     /// The slots whose values outlive a basic block.
     pub(crate) places: Vec<Place>,
+    /// Those of them that it may read before it writes them.
+    pub(crate) unwritten: Vec<Place>,
     pub(crate) params: Words,
     pub(crate) results: Words,
 }
@@ -165,6 +185,68 @@ pub(crate) struct Op {
     pub(crate) origin: u32,
 }
 
+/// What an operation does with its slots. The checks need to know that; running it does not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flow {
+    pub(crate) roles: [Role; 5],
+    pub(crate) kind: FlowKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Unused,
+    Read(Bank),
+    Write(Bank),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FlowKind {
+    Plain,
+    /// It also uses the carry flag.
+    Carry {
+        reads: bool,
+        writes: bool,
+    },
+    /// It tests two integers, of which these are the bits, for being equal or not.
+    Equality {
+        ones: u64,
+    },
+    /// Its first slot is an address, and it keeps the shadows of the others itself.
+    Memory,
+}
+
+impl Flow {
+    pub(crate) fn new(kind: FlowKind, used: impl IntoIterator<Item = Role>) -> Self {
+        let mut roles = [Role::Unused; 5];
+        roles.iter_mut().zip(used).for_each(|(place, role)| *place = role);
+        Self { roles, kind }
+    }
+
+    #[inline(always)]
+    pub(crate) fn each_read(&self, op: &Op, mut visit: impl FnMut(Place)) {
+        for index in 0..5 {
+            if let Role::Read(bank) = self.roles[index] {
+                visit(Place { bank, slot: op.slots[index] });
+            }
+        }
+        if let FlowKind::Carry { reads: true, .. } = self.kind {
+            visit(Place { bank: Bank::Predicate, slot: CARRY });
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn each_write(&self, op: &Op, mut visit: impl FnMut(Place)) {
+        for index in 0..5 {
+            if let Role::Write(bank) = self.roles[index] {
+                visit(Place { bank, slot: op.slots[index] });
+            }
+        }
+        if let FlowKind::Carry { writes: true, .. } = self.kind {
+            visit(Place { bank: Bank::Predicate, slot: CARRY });
+        }
+    }
+}
+
 /// The modifiers of a memory access.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Shape {
@@ -172,6 +254,8 @@ pub(crate) struct Shape {
     pub(crate) elements: u8,
     /// Volatile or atomic, so that other threads may be talking through it.
     pub(crate) is_ordered: bool,
+    /// A compare-and-swap. It is checked for no race, since its loop usually starts with a plain load.
+    pub(crate) is_swap: bool,
 }
 
 #[derive(Debug)]
@@ -186,6 +270,19 @@ pub(crate) struct Block {
     /// Where lanes that part here meet again.
     pub(crate) join: BlockId,
     pub(crate) origin: u32,
+}
+
+impl Block {
+    /// Within its function.
+    pub(crate) fn successors(&self) -> impl Iterator<Item = BlockId> {
+        let (next, targets) = match &self.end {
+            End::Return { .. } | End::Exit { .. } | End::Trap => (None, &[][..]),
+            End::Branch(_, target) => (Some(self.next), std::slice::from_ref(target)),
+            End::Table(_, targets) => (None, &targets[..]),
+            End::Continue | End::Call(_) | End::Barrier(_) | End::Collective(_) => (Some(self.next), &[][..]),
+        };
+        next.into_iter().chain(targets.iter().copied())
+    }
 }
 
 #[derive(Debug)]
@@ -241,6 +338,14 @@ pub(crate) struct Collective {
     pub(crate) selectors: [Slot; 2],
     pub(crate) result: Option<Slot>,
     pub(crate) predicate: Option<Slot>,
+}
+
+impl Collective {
+    /// Each with whether it is the predicate.
+    pub(crate) fn results(&self) -> impl Iterator<Item = (Place, bool)> {
+        let predicate = self.predicate.map(|slot| (Place { bank: Bank::Predicate, slot }, true));
+        self.result.map(|slot| (Place::narrow(slot), false)).into_iter().chain(predicate)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -54,6 +54,7 @@ impl Arguments for Reader<'_, '_> {
 pub(crate) fn vprintf(registers: &mut Registers, memory: &mut Memory<'_>, op: &Op, mask: u32) -> Running {
     // So that the text is in the order of the blocks, and holds nothing from above a fault.
     memory.ticket.wait_for_lower_blocks()?;
+    memory.has_outside_effects = true;
     let mut output = memory.context.output.lock().unwrap_or_else(PoisonError::into_inner);
     for lane in each_lane(mask) {
         let [format, next] = [0, 1].map(|index| u64::get(registers, op.slots[index], lane));

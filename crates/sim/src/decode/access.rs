@@ -5,7 +5,7 @@ use super::{Decoder, convert, float, half};
 use crate::error::Running;
 use crate::lanes::{Registers, Value, dense, each_lane, tuned};
 use crate::memory::{self, Memory};
-use crate::program::{Access, Action, Bank, Op, Shape, Slot};
+use crate::program::{Access, Action, Bank, Flow, FlowKind, Op, Role, Shape, Slot};
 use crate::syntax::{Operand, Parsed, Space, Type};
 
 /// What one access is charged against the step limit, for each element.
@@ -108,7 +108,10 @@ impl<'a> Decoder<'a> {
     /// Takes the modifiers of `ld` and `st`, and splits their data operand into its elements.
     fn transfer(&mut self, data: &'a Operand) -> Parsed<(Shape, Type, &'a [Operand])> {
         let space = self.take(Space::named).unwrap_or_default();
-        let is_ordered = self.one_of(&["volatile", "relaxed", "acquire", "release"]).is_some();
+        let order = self.one_of(&["volatile", "relaxed", "acquire", "release"]);
+        if order == Some("release") {
+            self.release();
+        }
         self.one_of(SCOPES);
         // These only steer caches.
         self.one_of(&["ca", "cg", "cs", "lu", "cv", "wb", "wt"]);
@@ -126,7 +129,12 @@ impl<'a> Decoder<'a> {
         if elements.len() != count {
             return Err(self.error(format!("expected {count} values, found {}", elements.len())));
         }
-        let shape = Shape { space, elements: if ty == Type::B128 { 2 } else { count as u8 }, is_ordered };
+        let shape = Shape {
+            space,
+            elements: if ty == Type::B128 { 2 } else { count as u8 },
+            is_ordered: order.is_some(),
+            is_swap: false,
+        };
         Ok((shape, ty, elements))
     }
 
@@ -171,11 +179,14 @@ impl<'a> Decoder<'a> {
         run: Access,
         (base, offset, shape): (Slot, i64, Shape),
         data: &[Slot],
+        (first, rest): (Role, Role),
         spare_lanes: u32,
     ) {
+        let roles = [Role::Read(Bank::Wide), first, rest, rest, rest];
         let op = self.op(Action::Access(run), &[&[base], data].concat());
         self.push(
             Op { immediate: offset as u64, shape, spare_lanes, ..op },
+            Flow::new(FlowKind::Memory, roles.into_iter().take(1 + data.len())),
             ACCESS_STEPS * u32::from(shape.elements),
         );
     }
@@ -197,6 +208,7 @@ impl<'a> Decoder<'a> {
                     load_routine(ty),
                     (base, offset, shape),
                     &slots,
+                    (Role::Write(bank_of(ty)), Role::Write(bank_of(ty))),
                     self.spare_lanes(bank_of(ty), &slots),
                 );
             }
@@ -222,7 +234,8 @@ impl<'a> Decoder<'a> {
         };
         match target {
             Target::Memory { base, offset, shape } => {
-                self.emit_access(store_routine(ty), (base, offset, shape), &slots, 0)
+                let role = Role::Read(bank_of(ty));
+                self.emit_access(store_routine(ty), (base, offset, shape), &slots, (role, role), 0)
             }
             Target::Param(variable, offset) => {
                 for (skip, slot) in (0..).step_by(ty.bytes() as usize).zip(slots) {
@@ -235,12 +248,15 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn store_local_word(&mut self, base: Slot, offset: i64, word: Slot) {
         let shape = Shape { space: Space::Local, elements: 1, ..Shape::default() };
-        self.emit_access(store_routine(Type::B32), (base, offset, shape), &[word], 0);
+        let role = Role::Read(Bank::Narrow);
+        self.emit_access(store_routine(Type::B32), (base, offset, shape), &[word], (role, role), 0);
     }
 
     pub(super) fn atomic(&mut self, has_result: bool) -> Parsed {
         let space = self.take(Space::named).unwrap_or_default();
-        self.one_of(&["relaxed", "acquire", "release", "acq_rel"]);
+        if let Some("release" | "acq_rel") = self.one_of(&["relaxed", "acquire", "release", "acq_rel"]) {
+            self.release();
+        }
         self.one_of(SCOPES);
         let operation = self.one_of(&["add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"]);
         let ty = self.ty()?;
@@ -252,7 +268,7 @@ impl<'a> Decoder<'a> {
         let operands = self.arity(2 + usize::from(has_result) + usize::from(operation == Some("cas")))?;
         let (result, rest) =
             if has_result { (&operands[0], &operands[1..]) } else { (&Operand::Sink, operands) };
-        let shape = Shape { space, elements: 1, is_ordered: true };
+        let shape = Shape { space, elements: 1, is_ordered: true, is_swap: operation == Some("cas") };
         let Target::Memory { base, offset, shape } = self.target(&rest[0], shape)? else {
             return Err(self.unsupported());
         };
@@ -261,14 +277,31 @@ impl<'a> Decoder<'a> {
             self.source(&rest[1], ty)?,
             self.source(&rest[rest.len() - 1], ty)?,
         ];
-        self.emit_access(run, (base, offset, shape), &data, 0);
+        self.emit_access(
+            run,
+            (base, offset, shape),
+            &data,
+            (Role::Write(bank_of(ty)), Role::Read(bank_of(ty))),
+            0,
+        );
         self.body.steps = self.body.steps.saturating_add(ATOMIC_STEPS);
         Ok(())
     }
 
+    fn release(&mut self) {
+        fn run(_: &mut Registers, memory: &mut Memory<'_>, _: &Op, _: u32) -> Running {
+            memory.release();
+            Ok(())
+        }
+        self.push(self.op(Action::Access(run), &[]), Flow::new(FlowKind::Plain, []), 1);
+    }
+
     /// Fences and prefetches. Lanes and warps take turns here, and blocks that talk to each
-    /// other do too, so memory is always in order and these have nothing to do.
+    /// other do too, so memory is always in order and only the check for races needs a fence.
     pub(super) fn hint(&mut self, mnemonic: &str) -> Parsed {
+        if matches!(mnemonic, "membar" | "fence") && !self.modifiers.contains(&"acquire") {
+            self.release();
+        }
         let known: &[&str] = match mnemonic {
             "membar" => &["cta", "gl", "sys"],
             "fence" => &["sc", "acq_rel", "acquire", "release", "cta", "cluster", "gpu", "sys"],
@@ -312,6 +345,7 @@ impl<'a> Decoder<'a> {
         let slots = self.bind(&[Type::Pred, Type::U64])?;
         self.push(
             Op { shape: Shape { space, ..Shape::default() }, ..self.op(Action::Access(run), &slots) },
+            Flow::new(FlowKind::Plain, [Role::Write(Bank::Predicate), Role::Read(Bank::Wide)]),
             ACCESS_STEPS,
         );
         Ok(())
@@ -322,7 +356,11 @@ impl<'a> Decoder<'a> {
         let slots = self.bind(&[Type::B32])?;
         let run =
             |registers: &mut Registers, op: &Op, mask| u32::write(registers, op.slots[0], mask, &[mask; 32]);
-        self.push(self.op(Action::Compute(run), &slots), 1);
+        self.push(
+            self.op(Action::Compute(run), &slots),
+            Flow::new(FlowKind::Plain, [Role::Write(Bank::Narrow)]),
+            1,
+        );
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use super::slots::bank_of;
 use super::{Decoder, bits, float, half};
 use crate::lanes::{Routine, dense, for_type};
-use crate::program::{ALWAYS, Bank, Guard, Slot};
+use crate::program::{ALWAYS, Bank, FlowKind, Guard, Slot};
 use crate::syntax::{Operand, Parsed, Type};
 
 /// Every comparison is one of these, perhaps with its operands swapped and its result negated.
@@ -91,6 +91,9 @@ impl Decoder<'_> {
             &[result, sides[usize::from(swaps)], sides[usize::from(!swaps)]],
             negates.into(),
         );
+        if matches!(relation, Relation::Equal) && !ty.is_float() {
+            self.refine_flow(FlowKind::Equality { ones: u64::MAX >> (64 - ty.bits()) });
+        }
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::slots::Lifetimes;
-use super::{Decoder, joins};
+use super::{Decoder, joins, unwritten};
 use crate::memory::MAX_LOCAL_BYTES;
 use crate::program::{self, Block, BlockId, End, Guard, NO_BLOCK, Origin, Place, Slot};
 use crate::syntax::{Function, Label, Parsed, Position, Space};
@@ -91,15 +91,18 @@ impl<'a> Decoder<'a> {
         joins::find_joins(blocks, entry);
         let Body { places, results, .. } = std::mem::take(&mut self.body);
         let name = function.name.clone();
-        self.program.functions.push(program::Function {
+        let mut decoded = program::Function {
             name,
             entry,
             frame_bytes,
             frame_align_bytes,
             places,
+            unwritten: Vec::new(),
             params,
             results,
-        });
+        };
+        decoded.unwritten = unwritten::read_before_written(&self.program, &decoded);
+        self.program.functions.push(decoded);
         Ok(())
     }
 

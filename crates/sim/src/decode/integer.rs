@@ -4,7 +4,7 @@
 
 use super::Decoder;
 use crate::lanes::{Registers, Routine, Value, dense, for_type, mask_of, per_lane, sparse};
-use crate::program::{CARRY, Op};
+use crate::program::{CARRY, FlowKind, Op};
 use crate::syntax::{Parsed, Type};
 
 /// For operations to which the sign makes no difference.
@@ -120,7 +120,11 @@ impl Decoder<'_> {
                 }),
                 0 if mnemonic == "add" => add(ty),
                 0 => by_width!(ty, T, dense!(|a: T, b: T| -> T { a.wrapping_sub(b) })),
-                carry => return self.apply_with(with_carry(mnemonic.starts_with("sub"), ty), carry),
+                carry => {
+                    self.apply_with(with_carry(mnemonic.starts_with("sub"), ty), carry)?;
+                    self.note_carry(carry);
+                    return Ok(());
+                }
             },
             "mul" => self.one_of(&["lo", "hi", "wide"]).and_then(|part| multiply(part, ty)),
             "mul24" => self.one_of(&["lo", "hi"]).and_then(|part| multiply_24(part, ty)),
@@ -156,6 +160,13 @@ impl Decoder<'_> {
         u64::from(mnemonic.ends_with('c')) * READS_CARRY + u64::from(self.flag("cc")) * WRITES_CARRY
     }
 
+    fn note_carry(&mut self, carry: u64) {
+        self.refine_flow(FlowKind::Carry {
+            reads: carry & READS_CARRY != 0,
+            writes: carry & WRITES_CARRY != 0,
+        });
+    }
+
     fn multiply_add(&mut self, mnemonic: &str, ty: Type) -> Parsed {
         let (part, carry) = (self.one_of(&["lo", "hi", "wide"]).unwrap_or(""), self.carry_use(mnemonic));
         if (mnemonic, part, carry, ty.bits()) == ("mad", "lo", 0, 32) && ty.is_integer() {
@@ -174,6 +185,7 @@ impl Decoder<'_> {
         let slots = self.bind(&[result, ty, ty, result])?;
         let product = self.compute(product, &slots[1..3], 0);
         self.emit_with(sum, &[slots[0], product, slots[3]], carry);
+        self.note_carry(carry);
         Ok(())
     }
 

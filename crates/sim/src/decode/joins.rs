@@ -39,13 +39,7 @@ pub(super) fn find_joins(blocks: &mut [Block], entry: BlockId) {
 }
 
 fn successors_of(block: &Block, entry: BlockId) -> Vec<usize> {
-    let targets = match &block.end {
-        End::Return { .. } | End::Exit { .. } | End::Trap => Vec::new(),
-        End::Branch(_, target) => vec![block.next, *target],
-        End::Table(_, targets) => targets.to_vec(),
-        End::Continue | End::Call(_) | End::Barrier(_) | End::Collective(_) => vec![block.next],
-    };
-    targets.into_iter().map(|target| (target - entry) as usize).collect()
+    block.successors().map(|target| (target - entry) as usize).collect()
 }
 
 fn drop_edges_to_ends(blocks: &[Block], successors: &mut Graph) {

@@ -18,9 +18,10 @@ mod parameters;
 mod slots;
 mod softfloat;
 mod system;
+mod unwritten;
 
 use crate::lanes::Routine;
-use crate::program::{Action, BlockId, Guard, Op, Program, Shape, Slot};
+use crate::program::{Action, BlockId, Flow, FlowKind, Guard, Op, Program, Role, Shape, Slot};
 use crate::syntax::{Function, Instruction, Operand, Parsed, Position, Symbol, Type, Unit};
 use crate::{Parameter, PtxError};
 
@@ -191,7 +192,14 @@ impl<'a> Decoder<'a> {
     fn emit_with(&mut self, routine: Routine, slots: &[Slot], immediate: u64) {
         let spare_lanes = self.spare_lanes(slots::bank_of(routine.types[0]), &slots[..1]);
         let op = Op { immediate, spare_lanes, ..self.op(Action::Compute(routine.run), slots) };
-        self.push(op, routine.steps);
+        let mut banks = routine.types.iter().map(|&ty| slots::bank_of(ty));
+        let roles = banks.next().map(Role::Write).into_iter().chain(banks.map(Role::Read));
+        self.push(op, Flow::new(FlowKind::Plain, roles), routine.steps);
+    }
+
+    /// Says more about the operation that was emitted last.
+    fn refine_flow(&mut self, kind: FlowKind) {
+        self.program.flows.last_mut().expect("an operation has been emitted").kind = kind;
     }
 
     /// Emits `routine` into a slot that lasts until the end of the instruction.
@@ -208,7 +216,8 @@ impl<'a> Decoder<'a> {
         Op { action, slots, guard, spare_lanes: 0, immediate: 0, shape: Shape::default(), origin }
     }
 
-    fn push(&mut self, op: Op, steps: u32) {
+    fn push(&mut self, op: Op, flow: Flow, steps: u32) {
+        self.program.flows.push(flow);
         self.program.ops.push(op);
         self.body.steps = self.body.steps.saturating_add(steps);
     }

@@ -4,7 +4,7 @@ use super::slots::bank_of;
 use super::{Decoder, convert};
 use crate::lanes::{Registers, Value, dense};
 use crate::memory::{self, LOCAL_BASE, MAX_SHARED_VARIABLES, MAX_STATIC_SHARED_BYTES, Memory, PARAM_BASE};
-use crate::program::{Action, Bank, Guard, Op, Preset, SharedVariable, Slot};
+use crate::program::{Action, Bank, Flow, FlowKind, Guard, Op, Preset, Role, SharedVariable, Slot};
 use crate::syntax::{Operand, Parsed, Space, Symbol, Type};
 
 impl Decoder<'_> {
@@ -163,6 +163,7 @@ impl Decoder<'_> {
         let slot = self.scratch(Bank::Wide);
         self.push(
             Op { immediate: offset as u64, spare_lanes: !0, ..self.op(Action::Access(run), &[slot]) },
+            Flow::new(FlowKind::Plain, [Role::Write(Bank::Wide)]),
             1,
         );
         slot

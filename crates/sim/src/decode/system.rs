@@ -5,7 +5,7 @@ use super::{Decoder, convert};
 use crate::error::Running;
 use crate::lanes::{LANES, Registers, Value, each_lane};
 use crate::memory::Memory;
-use crate::program::{Action, Bank, Op, Preset, Slot, Special, Words};
+use crate::program::{Action, Bank, Flow, FlowKind, Op, Preset, Role, Slot, Special, Words};
 use crate::syntax::{Parsed, Type};
 use crate::system_calls;
 
@@ -35,6 +35,7 @@ fn preset_register(name: &str) -> Option<Preset> {
 
 /// Cycles and nanoseconds are the same count: the block's steps and sleeps so far. It rises with each reading.
 fn read_clock(registers: &mut Registers, memory: &mut Memory<'_>, op: &Op, mask: u32) -> Running {
+    memory.has_outside_effects = true;
     memory.extra_ticks = memory.extra_ticks.wrapping_add(1);
     u64::write(registers, op.slots[0], mask, &[memory.steps.wrapping_add(memory.extra_ticks); LANES]);
     Ok(())
@@ -72,7 +73,11 @@ impl Decoder<'_> {
 
     fn clock(&mut self) -> Slot {
         let slot = self.scratch(Bank::Wide);
-        self.push(self.op(Action::Access(read_clock), &[slot]), 1);
+        self.push(
+            self.op(Action::Access(read_clock), &[slot]),
+            Flow::new(FlowKind::Plain, [Role::Write(Bank::Wide)]),
+            1,
+        );
         slot
     }
 
@@ -81,7 +86,11 @@ impl Decoder<'_> {
             return Err(self.unsupported());
         }
         let duration = self.source(&self.arity(1)?[0], Type::U32)?;
-        self.push(self.op(Action::Access(sleep), &[duration]), 8);
+        self.push(
+            self.op(Action::Access(sleep), &[duration]),
+            Flow::new(FlowKind::Plain, [Role::Read(Bank::Narrow)]),
+            8,
+        );
         Ok(())
     }
 
@@ -113,7 +122,9 @@ impl Decoder<'_> {
             slots.push(results.slots.first().copied().unwrap_or_else(|| self.scratch(Bank::Narrow)));
         }
         let run = if prints { system_calls::vprintf } else { system_calls::fail_assertion };
-        self.push(self.op(Action::Access(run), &slots), 1);
+        let last = if prints { Role::Write(Bank::Narrow) } else { Role::Read(Bank::Narrow) };
+        let flow = Flow::new(FlowKind::Plain, [Role::Read(Bank::Wide), Role::Read(Bank::Wide), last]);
+        self.push(self.op(Action::Access(run), &slots), flow, 1);
         Ok(())
     }
 }

@@ -67,7 +67,7 @@ pub(crate) fn run_grid(context: &Context<'_>) -> Outcome {
             (sum, own) => *sum = own,
         }
     };
-    if blocks == 1 {
+    if blocks == 1 || context.checks.global_races {
         work();
     } else {
         rayon::in_place_scope(|scope| {
@@ -103,6 +103,11 @@ impl Schedule {
 impl Ticket<'_> {
     pub(super) fn check_still_wanted(&self) -> Running {
         if self.block < self.schedule.end.load(Relaxed) { Ok(()) } else { Err(Stop::overtaken()) }
+    }
+
+    /// Whether all lower blocks are known to have ended.
+    pub(super) fn is_lowest(&self) -> bool {
+        self.is_lowest.get()
     }
 
     pub(crate) fn wait_for_lower_blocks(&self) -> Running {

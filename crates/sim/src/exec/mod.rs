@@ -5,6 +5,7 @@ mod calls;
 mod collective;
 mod grid;
 mod paths;
+mod repeats;
 mod warp;
 
 use std::ops::Range;
@@ -15,8 +16,8 @@ pub(crate) use grid::{Ticket, run_grid};
 use crate::error::Stop;
 use crate::lanes::{Registers, per_lane};
 use crate::memory::{Buffers, MAX_SHARED_BYTES};
-use crate::program::{Origin, Place, Preset, Program, Special};
-use crate::{Device, Error, Fault, Launch, Limits, LoadedModule, SourcePosition};
+use crate::program::{End, Origin, Place, Preset, Program, Special};
+use crate::{Checks, Device, Error, Fault, Launch, Limits, LoadedModule, SourcePosition};
 
 /// What the registers of all the warps of one block may take on the host.
 const MAX_BLOCK_REGISTER_BYTES: u64 = 1 << 30;
@@ -26,8 +27,9 @@ pub(crate) struct Context<'a> {
     module: &'a LoadedModule,
     pub(crate) program: &'a Program,
     pub(crate) buffers: &'a Buffers,
-    launch: Launch,
+    pub(crate) launch: Launch,
     limits: Limits,
+    pub(crate) checks: Checks,
     is_profiling: bool,
     launch_number: u64,
     pub(crate) output: &'a Mutex<Vec<u8>>,
@@ -78,6 +80,12 @@ impl<'a> Context<'a> {
             buffers: &device.buffers,
             launch,
             limits: device.limits,
+            checks: Checks {
+                shared_races: device.checks.shared_races && shared_bytes != 0,
+                skipped_barriers: device.checks.skipped_barriers
+                    && program.blocks.iter().any(|it| matches!(it.end, End::Barrier(_) | End::Collective(_))),
+                ..device.checks
+            },
             is_profiling: device.is_profiling,
             launch_number: device.launches,
             output: &device.output,
@@ -150,6 +158,16 @@ impl<'a> Context<'a> {
                 column: loc.column,
             })
         })
+    }
+
+    /// Where an instruction is, for a message about another one.
+    pub(crate) fn describe(&self, origin: u32) -> String {
+        let origin = &self.program.origins[origin as usize];
+        let positions: Vec<_> = self.positions(origin).map(|position| position.to_string()).collect();
+        match &positions[..] {
+            [] => format!("on PTX line {}", origin.ptx_line),
+            _ => format!("at {}", positions.join(", inlined at ")),
+        }
     }
 
     fn fault(&self, block: u64, stop: Stop) -> Fault {

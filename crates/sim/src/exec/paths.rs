@@ -14,13 +14,14 @@ pub(super) type ScopeId = usize;
 /// The scope of the kernel itself.
 const ROOT: ScopeId = 0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Path {
     pub(super) block: BlockId,
     pub(super) lanes: u32,
     pub(super) scope: ScopeId,
 }
 
+#[derive(Hash)]
 pub(super) struct Scope {
     parent: ScopeId,
     /// Where the lanes go on together.
@@ -36,7 +37,7 @@ pub(super) struct Scope {
     counted_ends: Vec<BlockId>,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(super) struct Paths {
     /// The last one runs next.
     pub(super) ready: Vec<Path>,
@@ -61,6 +62,11 @@ impl Paths {
     /// The block at which a path in `scope` has to stop and call [`Self::arrive`].
     pub(super) fn join_of(&self, scope: ScopeId) -> BlockId {
         if self.scopes[scope].call == scope { NO_BLOCK } else { self.scopes[scope].resume }
+    }
+
+    /// The block of the kernel itself that the path is at, or whose call it is in.
+    pub(super) fn outer_block(&self, path: Path) -> BlockId {
+        self.scopes[self.scopes[path.scope].call].activation.as_ref().map_or(path.block, |it| it.outer_block)
     }
 
     /// The function whose frame holds this byte of the stack of `scope`, and where that frame starts.

@@ -5,10 +5,11 @@ use super::block::{BARRIERS, Tally};
 use super::calls::CallStack;
 use super::collective::Exchange;
 use super::paths::{Path, Paths};
+use crate::checks::{LastStores, Shadow, Skips, Worlds};
 use crate::error::{Running, Stop};
 use crate::lanes::{ALL_LANES, Registers, Row, Value, mask_of};
 use crate::memory::{Frame, Memory};
-use crate::program::{Action, Barrier, Block, BlockId, End, Program, Reduction, Slot};
+use crate::program::{Action, Bank, Barrier, Block, BlockId, End, Place, Program, Reduction, Slot};
 use crate::{FaultKind, JUNK};
 
 /// Steps in one turn: long enough that switching costs nothing, short enough to notice a fault elsewhere.
@@ -19,14 +20,17 @@ const DIVERGENCE_STEPS: u64 = 12;
 /// and the rest of the block gets a chance to change what it waits for.
 const MAX_IDLE_POLLS: u32 = 256;
 
+#[derive(Hash)]
 pub(super) struct Warp {
     pub(super) registers: Registers,
     local: Vec<Row<u32>>,
+    local_shadow: Shadow,
     pub(super) paths: Paths,
     pub(super) calls: CallStack,
-    exchange: Exchange,
+    pub(super) exchange: Exchange,
     /// Each of these is at the block that ends in its barrier.
-    at_barrier: Vec<Path>,
+    pub(super) at_barrier: Vec<Path>,
+    pub(super) last_stores: LastStores,
 }
 
 pub(super) enum Pause {
@@ -36,6 +40,7 @@ pub(super) enum Pause {
 }
 
 /// All live lanes of a warp are at one barrier.
+#[derive(Hash)]
 pub(super) struct Arrival {
     pub(super) barrier: usize,
     pub(super) threads: Option<u32>,
@@ -51,6 +56,8 @@ impl Warp {
         Self {
             registers: context.new_registers(),
             local: Vec::new(),
+            local_shadow: Shadow::default(),
+            last_stores: LastStores::default(),
             paths: Paths::default(),
             calls: CallStack::new(context.program),
             exchange: Exchange::default(),
@@ -72,28 +79,39 @@ impl Warp {
         self.local.resize(kernel.frame_bytes.div_ceil(4) as usize, Row([JUNK; 32]));
         memory.stats.local_bytes = memory.stats.local_bytes.max(kernel.frame_bytes.into());
         let threads = (context.launch.block.volume() as u32 - 32 * index).min(32);
+        let lanes = ALL_LANES >> (32 - threads);
+        if context.checks.uninitialised {
+            self.local_shadow.reset(self.local.len(), lanes);
+            if self.registers.shadow.has_suspects() {
+                self.registers.shadow.reset(0, 0);
+            }
+            self.registers.shadow.grow(3 * context.program.bank_sizes.into_iter().fold(0, u32::max) as usize);
+            kernel.unwritten.iter().for_each(|place| self.registers.shadow.unwrite(place.row(), lanes));
+        }
+        self.last_stores.clear();
         self.calls.clear();
-        self.paths.start(
-            kernel.entry,
-            ALL_LANES >> (32 - threads),
-            Frame { start: 0, end: kernel.frame_bytes },
-        );
+        self.paths.start(kernel.entry, lanes, Frame { start: 0, end: kernel.frame_bytes });
     }
 
-    pub(super) fn run(&mut self, memory: &mut Memory<'_>) -> Running<Pause> {
-        std::mem::swap(&mut self.local, &mut memory.local);
-        let pause = self.take_turn(memory);
-        std::mem::swap(&mut self.local, &mut memory.local);
+    pub(super) fn run(&mut self, memory: &mut Memory<'_>, skips: &mut Skips) -> Running<Pause> {
+        self.swap_local(memory);
+        let pause = self.take_turn(memory, skips);
+        self.swap_local(memory);
         pause
     }
 
-    fn take_turn(&mut self, memory: &mut Memory<'_>) -> Running<Pause> {
+    fn swap_local(&mut self, memory: &mut Memory<'_>) {
+        std::mem::swap(&mut self.local, &mut memory.local);
+        std::mem::swap(&mut self.local_shadow, &mut memory.local_shadow);
+    }
+
+    fn take_turn(&mut self, memory: &mut Memory<'_>, skips: &mut Skips) -> Running<Pause> {
         let (program, max_steps) = (memory.context.program, memory.context.limits.max_steps);
         let deadline = max_steps.min(memory.steps + TURN_STEPS);
         memory.idle_polls = 0;
         loop {
             while let Some(path) = self.paths.ready.pop() {
-                let Some(path) = self.follow(path, memory, deadline)? else { continue };
+                let Some(path) = self.follow(path, memory, skips, deadline)? else { continue };
                 if memory.steps > max_steps {
                     let message = format!(
                         "the block reached the simulator's step limit of {max_steps}; this may be an endless loop"
@@ -116,7 +134,7 @@ impl Warp {
             if self.at_barrier.iter().fold(0, |lanes, path| lanes | path.lanes) == live {
                 return self.arrival(program).map(Pause::Arrived);
             }
-            self.exchange.complete(program, &mut self.registers, &mut self.paths);
+            self.complete_exchange(memory, skips)?;
             if self.paths.ready.is_empty() && !self.paths.release_early() {
                 return Err(self.exchange.deadlock(program));
             }
@@ -124,7 +142,13 @@ impl Warp {
     }
 
     /// Runs a path until it splits, waits or ends. Returns it if it was interrupted instead.
-    fn follow(&mut self, mut path: Path, memory: &mut Memory<'_>, deadline: u64) -> Running<Option<Path>> {
+    fn follow(
+        &mut self,
+        mut path: Path,
+        memory: &mut Memory<'_>,
+        skips: &mut Skips,
+        deadline: u64,
+    ) -> Running<Option<Path>> {
         let program = memory.context.program;
         let join = self.paths.join_of(path.scope);
         memory.frame = self.paths.scopes[path.scope].frame;
@@ -135,7 +159,12 @@ impl Warp {
             let block = &program.blocks[path.block as usize];
             memory.stats.warp_instructions += u64::from(block.instructions);
             memory.steps += u64::from(block.steps);
-            for op in &program.ops[block.ops.start as usize..block.ops.end as usize] {
+            let ops = block.ops.start as usize..block.ops.end as usize;
+            for (op, flow) in program.ops[ops.clone()].iter().zip(&program.flows[ops]) {
+                if self.registers.shadow.has_suspects() {
+                    Worlds::step(&mut self.registers, memory, op, flow, path.lanes)?;
+                    continue;
+                }
                 let lanes =
                     path.lanes & (self.registers.predicates[op.guard.slot as usize] ^ op.guard.invert);
                 match op.action {
@@ -143,6 +172,12 @@ impl Warp {
                     Action::Compute(compute) => compute(&mut self.registers, op, lanes),
                     Action::Access(access) => access(&mut self.registers, memory, op, lanes)?,
                 }
+            }
+            if self.registers.shadow.has_suspects() {
+                self.registers.check_end(block, path.lanes)?;
+            }
+            if memory.context.checks.skipped_barriers && std::mem::take(&mut memory.has_stored) {
+                self.last_stores.note(path.lanes, self.paths.outer_block(path));
             }
             if let Some(profiler) = &mut memory.profiler {
                 profiler.end_block(path.block, |offset| self.paths.frame_owner(path.scope, offset));
@@ -166,14 +201,20 @@ impl Warp {
                         }
                     }
                 }
-                _ => return self.end_block(path, block, memory).map(|()| None),
+                _ => return self.end_block(path, block, memory, skips).map(|()| None),
             };
         }
         self.paths.arrive(path.scope, path.lanes);
         Ok(None)
     }
 
-    fn end_block(&mut self, path: Path, block: &Block, memory: &mut Memory<'_>) -> Running {
+    fn end_block(
+        &mut self,
+        path: Path,
+        block: &Block,
+        memory: &mut Memory<'_>,
+        skips: &mut Skips,
+    ) -> Running {
         let program = memory.context.program;
         if let End::Return { counts: true } | End::Exit { counts: true } = block.end {
             let count = u64::from(self.paths.is_first_to_end(path));
@@ -198,7 +239,7 @@ impl Warp {
             End::Barrier(_) => self.at_barrier.push(path),
             End::Collective(_) => {
                 self.exchange.offer(program, &self.registers, path)?;
-                self.exchange.complete(program, &mut self.registers, &mut self.paths);
+                self.complete_exchange(memory, skips)?;
             }
             End::Continue | End::Branch(..) => unreachable!("`follow` takes plain branches"),
         }
@@ -272,6 +313,11 @@ impl Warp {
     pub(super) fn leave_barrier(&mut self, program: &Program, tally: &Tally) {
         while let Some(path) = self.at_barrier.pop() {
             let (block, barrier) = barrier_at(program, &path);
+            if let Some((kind, slot, _)) = barrier.reduction.filter(|_| self.registers.shadow.has_suspects())
+            {
+                let bank = if let Reduction::Count = kind { Bank::Narrow } else { Bank::Predicate };
+                self.registers.shadow.clear(Place { bank, slot }.row(), path.lanes);
+            }
             match barrier.reduction {
                 Some((Reduction::Count, slot, _)) => {
                     u32::write(&mut self.registers, slot, path.lanes, &[tally.ayes; 32])

@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Memory;
 use super::group::Group;
 use super::locate::{Intent, Storage};
+use crate::checks::Races;
 use crate::error::Running;
 use crate::lanes::{LANES, Registers, Value, blend, each_lane, per_lane};
-use crate::program::Op;
+use crate::program::{Bank, Op, Place};
 
 impl Memory<'_> {
     /// Reads up to 8 bytes for a system call. That is checked like a load, but not counted.
@@ -23,7 +24,19 @@ impl Memory<'_> {
         })
     }
 
-    fn word(&self, storage: Storage<'_>, index: usize, lane: usize) -> u32 {
+    #[inline(always)]
+    pub(super) fn flip(&mut self, storage: Storage<'_>, index: usize, lane: usize, bits: u32) {
+        match storage {
+            Storage::Local => self.local[index].0[lane] ^= bits,
+            // Another block may be writing the word's other bytes.
+            Storage::Buffer(buffer) => drop(buffer.words[index].fetch_xor(bits, Relaxed)),
+            Storage::Shared(_) => self.shared[index] ^= bits,
+            Storage::Param => unreachable!("parameters are read-only"),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn word(&self, storage: Storage<'_>, index: usize, lane: usize) -> u32 {
         match storage {
             Storage::Local => self.local[index].0[lane],
             Storage::Buffer(buffer) => buffer.words[index].load(Relaxed),
@@ -33,7 +46,7 @@ impl Memory<'_> {
     }
 
     #[inline(always)]
-    fn offset(&self, group: &Group<'_>, lane: usize) -> u32 {
+    pub(super) fn offset(&self, group: &Group<'_>, lane: usize) -> u32 {
         if group.is_uniform { group.offset } else { self.scratch.offsets.0[lane] }
     }
 
@@ -131,12 +144,23 @@ impl Memory<'_> {
 
 /// `word` with the low `BYTES` of `value` at the byte that `offset` names.
 #[inline(always)]
-fn merge<const BYTES: u32>(word: u32, offset: u32, value: u32) -> u32 {
+pub(super) fn merge<const BYTES: u32>(word: u32, offset: u32, value: u32) -> u32 {
     if BYTES >= 4 {
         return value;
     }
     let (field, shift) = (u32::MAX >> (32 - 8 * BYTES.min(4)), offset % 4 * 8);
     word & !(field << shift) | (value & field) << shift
+}
+
+/// The low `bytes` of `word`, extended to 32 bits.
+#[inline(always)]
+pub(super) fn extend(word: u32, bytes: u32, is_signed: bool) -> u32 {
+    let unused_bits = 32 - 8 * bytes.min(4);
+    if is_signed {
+        ((word << unused_bits) as i32 >> unused_bits) as u32
+    } else {
+        word << unused_bits >> unused_bits
+    }
 }
 
 /// Loads `op.shape.elements` values of `BYTES` each, into narrow slots unless they have 8 bytes.
@@ -162,14 +186,10 @@ pub(crate) fn load<const BYTES: u32, const SIGNED: bool>(
                     &per_lane(|lane| u64::from(high[lane]) << 32 | u64::from(words[lane])),
                 );
             } else {
-                let unused_bits = 32 - 8 * BYTES.min(4);
-                let values = per_lane(|lane| {
-                    let top = words[lane] << unused_bits;
-                    if SIGNED { (top as i32 >> unused_bits) as u32 } else { top >> unused_bits }
-                });
-                u32::write(registers, slot, lanes, &values);
+                u32::write(registers, slot, lanes, &per_lane(|lane| extend(words[lane], BYTES, SIGNED)));
             }
         }
+        memory.watch_load(registers, op, &group, (BYTES, SIGNED))?;
     }
     Ok(())
 }
@@ -185,6 +205,9 @@ pub(crate) fn store<const BYTES: u32>(
     let elements = u32::from(op.shape.elements);
     let mut group = Group::before_first(Intent::Write, BYTES * elements, mask);
     while group.advance(memory, registers, op)? {
+        if memory.watch_store::<BYTES>(registers, op, &group)? {
+            continue;
+        }
         for (element, &slot) in (0..elements).zip(&op.slots[1..]) {
             if BYTES == 8 {
                 let values = u64::source(registers, slot);
@@ -212,36 +235,54 @@ pub(crate) fn atomic(
     mask: u32,
     update: fn(u64, u64, u64, bool) -> u64,
 ) -> Running {
-    let field = u64::MAX >> (64 - 8 * size);
+    let (field, bank) = (u64::MAX >> (64 - 8 * size), if size == 8 { Bank::Wide } else { Bank::Narrow });
+    let [result, b, c] = [1, 2, 3].map(|index| Place { bank, slot: op.slots[index] });
     let mut group = Group::before_first(Intent::Update, size, mask);
+    memory.acquire();
     while group.advance(memory, registers, op)? {
-        let global = if let Storage::Buffer(buffer) = group.storage { Some(&buffer.words[..]) } else { None };
+        let (storage, is_global) = (group.storage, matches!(group.storage, Storage::Buffer(_)));
+        let stamp = memory.stamp_for_writes(op, &group).filter(|_| !op.shape.is_swap);
+        let has_suspects =
+            registers.shadow.has_suspects() || !is_global && memory.shared_shadow.has_suspects();
         for lane in each_lane(group.lanes) {
-            let operand = |index: usize| match size {
-                8 => u64::get(registers, op.slots[index], lane),
-                _ => u64::from(u32::get(registers, op.slots[index], lane)) & field,
-            };
             let offset = memory.offset(&group, lane);
-            let (first, shift) = (offset as usize / 4, offset % 4 * 8);
-            let word = |index: usize| {
-                u64::from(global.map_or_else(|| memory.shared[index], |words| words[index].load(Relaxed)))
+            let (first, last, shift) =
+                (offset as usize / 4, (offset + size - 1) as usize / 4, offset % 4 * 8);
+            // Gives the old value and the new words. A value within one word has that word in both halves.
+            let apply = |low: u64, high: u64, b: u64, c: u64| {
+                let words = high << 32 | low;
+                let old = words >> shift & field;
+                (old, words ^ (update(old, b & field, c & field, is_global) & field ^ old) << shift)
             };
-            let words = if size == 8 { word(first + 1) << 32 | word(first) } else { word(first) };
-            let old = words >> shift & field;
-            let flipped = (update(old, operand(2), operand(3), global.is_some()) & field ^ old) << shift;
-            for half in (0..size.div_ceil(4) as usize).filter(|_| flipped != 0) {
-                let new = ((words ^ flipped) >> (32 * half)) as u32;
-                match global {
-                    Some(global) if size < 4 => drop(global[first].fetch_xor(flipped as u32, Relaxed)),
-                    Some(global) => global[first + half].store(new, Relaxed),
-                    None => memory.shared[first + half] = new,
+            let word = |index| u64::from(memory.word(storage, index, lane));
+            let (old, new) = apply(word(first), word(last), registers.bits(b, lane), registers.bits(c, lane));
+            let others = has_suspects.then(|| {
+                let [low, high] = [first, last].map(|index| memory.others(storage, index, lane));
+                let [b, c] = [b, c].map(|place| registers.others(place, lane));
+                [0, 1].map(|world| apply(low[world], high[world], b[world], c[world]))
+            });
+            for (index, half) in (first..=last).zip([0, 32]) {
+                let flipped = memory.word(storage, index, lane) ^ (new >> half) as u32;
+                if let Some(others) = others {
+                    let others = others.map(|(_, new)| u64::from((new >> half) as u32));
+                    memory.set_others(storage, index, lane, (new >> half) as u32, others);
                 }
-                memory.idle_polls = 0;
+                if flipped != 0 {
+                    if let Some(stamp) = stamp {
+                        memory.note_write(
+                            op,
+                            &group,
+                            (index, Races::field(offset, size), flipped),
+                            stamp.of_lane(lane),
+                        )?;
+                    }
+                    memory.flip(storage, index, lane, flipped);
+                    memory.idle_polls = 0;
+                    memory.has_outside_effects |= is_global;
+                }
             }
-            match size {
-                8 => u64::set(registers, op.slots[1], lane, old),
-                _ => u32::set(registers, op.slots[1], lane, old as u32),
-            }
+            registers.set_bits(result, lane, old);
+            others.inspect(|others| registers.set_others(result, lane, others.map(|(old, _)| old)));
         }
     }
     Ok(())

@@ -4,6 +4,7 @@
 
 use super::locate::{Intent, Storage};
 use super::{Kind, Memory, transactions};
+use crate::checks::Worlds;
 use crate::error::Running;
 use crate::lanes::{LANES, Registers, Row, Value, blend, has_lane, mask_of, per_lane, tuned};
 use crate::profile::Touch;
@@ -12,8 +13,8 @@ use crate::program::Op;
 /// One access, and the group of its lanes that is to move data now: their addresses are allowed,
 /// aligned and inside one object.
 pub(crate) struct Group<'a> {
-    intent: Intent,
-    size_bytes: u32,
+    pub(super) intent: Intent,
+    pub(super) size_bytes: u32,
     /// The lanes of later groups.
     remaining: u32,
     /// The lanes so far that use shared memory. Their conflicts are counted together, at the end.
@@ -31,6 +32,7 @@ pub(crate) struct Scratch {
     /// Bytes into the group's storage. A lane outside it repeats the first lane's, so all are valid.
     pub(super) offsets: Row<u32>,
     shared_offsets: Row<u32>,
+    pub(crate) worlds: Worlds,
     advance: for<'a> fn(&mut Memory<'a>, &Registers, &Op, &mut Group<'a>) -> Running,
 }
 
@@ -40,7 +42,7 @@ impl Scratch {
             advance,
             fn<'a>(memory: &mut Memory<'a>, registers: &Registers, op: &Op, group: &mut Group<'a>) -> Running
         );
-        Self { offsets: Row([0; LANES]), shared_offsets: Row([0; LANES]), advance }
+        Self { offsets: Row([0; LANES]), shared_offsets: Row([0; LANES]), worlds: Worlds::new(), advance }
     }
 }
 
@@ -141,7 +143,7 @@ fn profile(memory: &mut Memory<'_>, op: &Op, group: &mut Group<'_>) -> Running {
 #[inline(always)]
 fn count(memory: &mut Memory<'_>, op: &Op, group: &mut Group<'_>) -> Running {
     let (Scratch { offsets: Row(offsets), shared_offsets: Row(shared_offsets), .. }, stats) =
-        (&mut memory.scratch, &mut *memory.stats);
+        (&mut *memory.scratch, &mut *memory.stats);
     let (lanes, is_uniform) = (group.lanes, group.is_uniform);
     match group.storage {
         Storage::Local => {
@@ -152,6 +154,7 @@ fn count(memory: &mut Memory<'_>, op: &Op, group: &mut Group<'_>) -> Running {
             if op.shape.is_ordered || buffer.kind == Kind::Mapped {
                 memory.ticket.wait_for_lower_blocks()?;
             }
+            memory.has_outside_effects |= group.intent == Intent::Write;
             stats.global_transactions += if is_uniform { 1 } else { transactions::global(offsets, lanes) };
         }
         Storage::Shared(_) if is_uniform && group.shared_lanes | group.remaining == 0 => {
@@ -167,6 +170,7 @@ fn count(memory: &mut Memory<'_>, op: &Op, group: &mut Group<'_>) -> Running {
         stats.shared_transactions += transactions::shared(shared_offsets, group.shared_lanes);
     }
     if matches!(group.storage, Storage::Buffer(_) | Storage::Shared(_)) {
+        memory.has_stored |= group.intent != Intent::Read;
         let polls = memory.idle_polls + u32::from(op.shape.is_ordered);
         memory.idle_polls = if group.intent == Intent::Write { 0 } else { polls };
     }

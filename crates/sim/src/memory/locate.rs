@@ -36,6 +36,12 @@ pub(super) enum Intent {
     Update,
 }
 
+impl Intent {
+    pub(super) fn noun(self) -> &'static str {
+        ["read", "write", "atomic update"][self as usize]
+    }
+}
+
 impl Object<'_> {
     /// Whether an access of this size, a power of two, is inside it and aligned.
     #[inline(always)]
@@ -108,7 +114,7 @@ impl<'a> Memory<'a> {
     #[cold]
     pub(super) fn refuse(&self, op: &Op, intent: Intent, lane: usize, address: u64, size: u32) -> Box<Stop> {
         let space = op.shape.space;
-        let verb = ["read", "write", "atomic update"][intent as usize];
+        let verb = intent.noun();
         let access = format!("{} {verb} of {}", space.name(), count(size.into(), "byte"));
         let stop = |kind, message| Stop::new(kind, 1 << lane, op.origin, message);
         let Some(object) = self.locate(space, address) else {

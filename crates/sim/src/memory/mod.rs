@@ -10,12 +10,14 @@ mod global;
 mod group;
 mod locate;
 mod transactions;
+mod watch;
 
 pub(crate) use access::{atomic, load, store};
 pub(crate) use global::{Buffer, Buffers, Kind};
 pub(crate) use group::Scratch;
 
 use crate::Stats;
+use crate::checks::{Races, Shadow};
 use crate::exec::{Context, Ticket};
 use crate::lanes::Row;
 use crate::profile::Profiler;
@@ -69,7 +71,7 @@ pub(crate) fn function_at(address: u64) -> Option<usize> {
 }
 
 /// The part of a thread's local memory that the running function owns.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub(crate) struct Frame {
     pub(crate) start: u32,
     /// Everything below is in use by this function or its callers.
@@ -83,8 +85,17 @@ pub(crate) struct Memory<'a> {
     pub(crate) shared: &'a mut [u32],
     /// Interleaved as on a GPU: row `n` holds word `n` of each lane.
     pub(crate) local: Vec<Row<u32>>,
+    pub(crate) local_shadow: Shadow,
+    pub(crate) shared_shadow: &'a mut Shadow,
+    pub(crate) races: Option<&'a mut Races>,
+    /// The running warp's index in its block.
+    pub(crate) warp: usize,
+    /// Set by each write to shared or global memory.
+    pub(crate) has_stored: bool,
+    /// Set by each write to global memory, print and reading of the clock.
+    pub(crate) has_outside_effects: bool,
     pub(crate) frame: Frame,
-    pub(crate) scratch: Scratch,
+    pub(crate) scratch: &'a mut Scratch,
     pub(crate) stats: &'a mut Stats,
     pub(crate) profiler: Option<&'a mut Profiler>,
     /// The block's steps so far.

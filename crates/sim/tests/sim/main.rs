@@ -2,6 +2,7 @@
 //! share a mistaken idea of the syntax with the simulator.
 
 mod calls;
+mod checks;
 mod conformance;
 mod control;
 mod counts;
@@ -15,7 +16,7 @@ mod warps;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use warpsmith_sim::{Device, Error, Fault, Launch, Limits, Module, Stats};
+use warpsmith_sim::{Checks, Device, Error, Fault, Launch, Limits, Module, Stats};
 
 /// A kernel `k` around `body`. Each thread starts with its index in the block in `%t`, and with the
 /// address of the output buffer in `%out`; what it leaves in `%r0` goes to its word of that buffer.
@@ -23,6 +24,7 @@ struct Test {
     ptx: String,
     launch: Launch,
     limits: Limits,
+    checks: Checks,
 }
 
 /// What the frame of a [`Test`] adds to each warp's count of instructions.
@@ -37,7 +39,7 @@ fn test(threads: u32, items: &str, body: &str) -> Test {
         {body}
         st.global.u32 [%own], %r0; ret; }}"
     );
-    Test { ptx, launch: Launch::new(1, threads), limits: Limits::default() }
+    Test { ptx, launch: Launch::new(1, threads), limits: Limits::default(), checks: Checks::default() }
 }
 
 impl Test {
@@ -52,6 +54,7 @@ impl Test {
 
     fn try_run_on(&self, device: &mut Device) -> Result<(Vec<u32>, Stats), Error> {
         *device.limits_mut() = self.limits;
+        *device.checks_mut() = self.checks;
         let module = device.load(&Module::parse(&self.ptx)?)?;
         let mut words = vec![[0; 4]; (self.launch.grid.x * self.launch.block.x) as usize];
         let out = device.allocate("`out`", 4 * words.len() as u64)?;

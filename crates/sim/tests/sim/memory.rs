@@ -13,7 +13,7 @@ fn what_was_never_written_is_junk_in_every_block() {
     for body in [
         "mov.u32 %r0, %r9; mov.u32 %r9, 1;",
         "ld.local.u32 %r0, [frame]; st.local.u32 [frame], 1;",
-        "ld.shared.u32 %r0, [tile]; st.shared.u32 [tile], 1;",
+        "ld.shared.u32 %r0, [tile]; bar.sync 0; st.shared.u32 [tile], 1;",
     ] {
         test(32, SPACES, &format!("{FRAME} {body}")).blocks(9).expect(|_| JUNK);
     }
@@ -121,7 +121,12 @@ fn each_wrong_access_says_what_and_how_far() {
         ),
         ("cvta.local.u64 %d1, frame; red.add.u32 [%d1], 1;", Forbidden, 0, "takes no atomics"),
         ("mov.u64 %d1, 0; ld.u32 %r0, [%d1+8];", OutOfBounds, 0, "null"),
-        ("ld.u32 %r0, [%d9];", OutOfBounds, 0, "looks uninitialised"),
+        (
+            "st.global.u64 [wide], %d9; ld.global.u64 %d1, [wide]; ld.u32 %r0, [%d1];",
+            OutOfBounds,
+            0,
+            "looks uninitialised",
+        ),
     ];
     for (body, kind, thread, words) in cases {
         let fault = test(8, SPACES, &format!("{FRAME} {body}")).fault();

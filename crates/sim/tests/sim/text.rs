@@ -60,7 +60,7 @@ fn damaged_text_never_panics() {
         .func ( .reg .b32 %y ) f ( .param .align 4 .b8 s [ 8 ] , .reg .b64 %x ) { .reg .b64 %a ; mov.u64 %a , s ;
         ld.local.u32 %y , [ %a + 4 ] ; ld.param.u8 %y , [ s + 1 ] ; ret ; }";
     let body = ".local .align 8 .b8 frame [ 16 ] ; st.local.v2.u32 [ frame + 8 ] , { %t , 1 } ; mov.b64 { %r1 , _ } , %out ;
-        setp.lt.and.u32 %p0 | %p1 , %t , 3 , ! %p2 ; @ %p0 bra skip ; { .param .align 4 .b8 s [ 8 ] ;
+        mov.pred %p2 , 0 ; setp.lt.and.u32 %p0 | %p1 , %t , 3 , ! %p2 ; @ %p0 bra skip ; { .param .align 4 .b8 s [ 8 ] ;
         st.param.b16 [ s + 2 ] , 7 ; call ( %r2 ) , f , ( s , 4 ) ; } atom.shared.cas.b64 %d1 , [ tile + 8 ] , 0 , 1 ;
         skip : shfl.sync.up.b32 %r3 | %p3 , %t , 1 , 0 , -1 ; barrier.red.popc.u32 %r4 , 0 , %p3 ;
         list : .branchtargets end , end ; and.b32 %r5 , %t , 1 ; brx.idx %r5 , list ; end : cvt.rzi.s8.f32 %d2 , 1.5 ;

@@ -26,7 +26,9 @@ fn a_barrier_does_not_wait_for_threads_that_skip_it_and_end() {
         "{OWN_WORD} setp.ge.u32 %p0, %t, 40; @%p0 bra end;
          st.shared.u32 [%r2], %t; barrier.sync 0; ld.shared.u32 %r0, [tile+156]; end:"
     );
-    test(128, TILE, &body).expect(|t| if t < 40 { 39 } else { 0 });
+    let mut it = test(128, TILE, &body);
+    it.checks.skipped_barriers = false;
+    it.expect(|t| if t < 40 { 39 } else { 0 });
 }
 
 #[test]
