@@ -70,7 +70,7 @@ pub enum FaultKind {
     InvalidOperand,
     /// It waits for threads that will never come.
     Deadlock,
-    /// It is at a barrier or a warp instruction that a thread which is named there went round.
+    /// It is at a barrier or a shuffle that a thread which is named there went round.
     SkippedBarrier,
     /// A value that was never written decided where it goes or what it accesses.
     Uninitialised,

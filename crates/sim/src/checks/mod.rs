@@ -25,7 +25,7 @@ pub struct Checks {
     /// The same for global memory. Off by default: it runs the blocks on one core, and takes several
     /// times the memory of the bytes that they touch.
     pub global_races: bool,
-    /// A thread goes round a barrier or a warp instruction that names it, and on to the stores that
+    /// A thread goes round a barrier or a shuffle that names it, and on to the stores that
     /// follow it. On by default.
     pub skipped_barriers: bool,
 }

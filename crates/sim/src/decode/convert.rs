@@ -120,6 +120,9 @@ impl Decoder<'_> {
     }
 
     pub(super) fn convert(&mut self) -> Parsed {
+        if self.modifiers.contains(&"pack") {
+            return Err(self.unsupported());
+        }
         let (to, from) = (self.ty()?, self.ty()?);
         if matches!(to, Type::F16x2 | Type::Bf16x2) && from == Type::F32 {
             return self.convert_pair(if to == Type::F16x2 { Format::Half } else { Format::Brain });

@@ -111,6 +111,9 @@ fn field(word: u32, index: u32, bits: u32, is_signed: bool) -> i32 {
 
 impl Decoder<'_> {
     pub(super) fn integer(&mut self, mnemonic: &str) -> Parsed {
+        if let Some(ty) = self.one_of(&["u16x2", "s16x2"]) {
+            return self.integer_pair(mnemonic, ty == "s16x2");
+        }
         let ty = self.ty()?;
         let routine = match mnemonic {
             "add" | "sub" | "addc" | "subc" => match self.carry_use(mnemonic) {
@@ -154,6 +157,31 @@ impl Decoder<'_> {
             _ => None,
         };
         self.apply(routine)
+    }
+
+    /// Two 16-bit integers in each operand.
+    fn integer_pair(&mut self, mnemonic: &str, is_signed: bool) -> Parsed {
+        if !matches!(mnemonic, "add" | "min" | "max") {
+            return Err(self.unsupported());
+        }
+        let has_relu = is_signed && mnemonic != "add" && self.flag("relu");
+        let flags = [is_signed, mnemonic == "add", mnemonic == "min", has_relu];
+        let routine = sparse!(flags, |a: u32, b: u32| -> u32 {
+            let [is_signed, adds, wants_least, has_relu, ..] = flags.to_le_bytes().map(|flag| flag != 0);
+            let half = |index| {
+                let (a, b) = (field(a, index, 16, is_signed), field(b, index, 16, is_signed));
+                let value = if adds {
+                    a + b
+                } else if wants_least {
+                    a.min(b)
+                } else {
+                    a.max(b)
+                };
+                u32::from(if has_relu { value.max(0) } else { value } as u16)
+            };
+            half(1) << 16 | half(0)
+        });
+        self.apply_with(Some(routine), u32::from_le_bytes(flags.map(u8::from)).into())
     }
 
     fn carry_use(&mut self, mnemonic: &str) -> u64 {

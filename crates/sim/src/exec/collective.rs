@@ -125,7 +125,7 @@ impl Warp {
             if lanes == 0 {
                 continue;
             }
-            if live != ALL_LANES {
+            if live != ALL_LANES && needs_all_members(collective.kind) {
                 let named = each_lane(lanes).fold(0, |named, lane| named | exchange.members[lane]);
                 let departed =
                     self.last_stores.of(named & !live).map(|(it, lane)| (it, LANES * memory.warp + lane));
@@ -140,10 +140,17 @@ impl Warp {
             path.lanes != 0
         });
         if let Some(races) = memory.races.as_mut().filter(|_| done != 0) {
-            races.order.meet(memory.warp, done);
+            // What a lane did before it exited is ordered too, as it is by a barrier.
+            races.order.meet(memory.warp, done | !live);
         }
         Ok(())
     }
+}
+
+/// A vote, a match or a reduction is over the members that are left, and programs do name more than come.
+fn needs_all_members(kind: CollectiveKind) -> bool {
+    use CollectiveKind::*;
+    matches!(kind, Sync | ShuffleUp | ShuffleDown | ShuffleButterfly | ShuffleIndex)
 }
 
 /// The result, which is `None` for a shuffle from a lane that takes no part, and the predicate.

@@ -173,6 +173,7 @@ fn ordered_and_harmless_uses_of_shared_memory_are_no_races() {
         "st.shared.u32 [%r14], %r12; bar.sync 1, 64; ld.shared.u32 %r0, [tile+252];",
         "add.u32 %r1, %r13, %t; st.shared.u8 [%r1], %r12; ld.shared.u8 %r0, [%r1]; st.shared.u8 [%r1], 0;",
         "st.volatile.shared.u32 [%r14], %r12; ld.volatile.shared.u32 %r0, [%r15];",
+        "st.shared.u32 [%r14], %r12; and.b32 %r1, %t, 1; setp.eq.u32 %p0, %r1, 1; @%p0 ret; bar.warp.sync -1; ld.shared.u32 %r0, [%r15];",
         "st.shared.u32 [flag], 7; ld.shared.u32 %r0, [flag];",
         "st.shared.u32 [flag], 0; bar.sync 0; red.shared.add.u32 [flag], 1; bar.sync 0; ld.shared.u32 %r0, [flag];",
         "st.shared.u32 [flag], 0; bar.sync 0; ld.shared.u32 %r1, [flag];
@@ -235,6 +236,10 @@ fn a_thread_may_leave_before_a_barrier_but_not_go_round_it() {
     }
     let halves = "setp.ge.u32 %p0, %t, 16; @%p0 bra after; shfl.sync.bfly.b32 %r0, %t, 1, 31, 0xffff; after:";
     accepts(kernel(64, halves));
+    accepts(kernel(
+        64,
+        "setp.ge.u32 %p0, %t, 16; @%p0 bra after; vote.sync.ballot.b32 %r0, !%p0, -1; after:",
+    ));
     let rounds = "mov.u32 %r1, 0; again: #3 barrier.sync 0; #4 st.shared.u32 [%r14], %r1; add.u32 %r1, %r1, 32; setp.lt.u32 %p0, %r1, %t;";
     finds(
         &kernel(64, &format!("{rounds} @%p0 bra again;")),
