@@ -125,8 +125,9 @@ macro_rules! printable {
 
 printable! {
     u8, u16, u32, u64, usize: Kind::Unsigned, |value, _| value as u64;
-    i8, i16, i32, i64, isize: Kind::Signed, |value, style| if style == ' ' { value as u64 } else { value.cast_unsigned() as u64 };
-    f16, bf16, f32: Kind::Float(".7"), |value, _| f64::from(f32::from(value)).to_bits();
+    i8, i16, i32, i64, isize: Kind::Signed, |value, style| if style == ' ' { value as u64 } else { value as u64 & u64::MAX >> (64 - 8 * size_of_val(&value)) };
+    f16, bf16: Kind::Float(".7"), |value, _| value.to_f64().to_bits();
+    f32: Kind::Float(".7"), |value, _| f64::from(value).to_bits();
     f64: Kind::Float(".15"), |value, _| value.to_bits();
     bool: Kind::Text, |value, _| if value { c"true" } else { c"false" }.as_ptr() as u64;
 }

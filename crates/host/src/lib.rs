@@ -27,6 +27,11 @@
 //! | overlap and time work | [`Device::scope`], [`Stream`], [`Event`] |
 //! | launch PTX from anywhere | [`Function`], or [`Device::run`] for a whole launch in one call |
 
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!(
+    "kernels share their layouts with the host, which must be 64-bit and little-endian as a GPU is"
+);
+
 mod arguments;
 mod backend;
 mod buffer;

@@ -11,7 +11,7 @@
 
 use std::fmt;
 
-use warpsmith_sim::{Device, LoadedModule};
+use warpsmith_sim::{Device, FaultKind, LoadedModule};
 
 use crate::Dim3;
 
@@ -32,10 +32,17 @@ pub(crate) fn install_on_simulator(device: &mut Device, module: &LoadedModule) -
     Ok(record)
 }
 
-pub(crate) fn read_on_simulator(device: &Device, record: u64) -> Record {
+/// The simulator's error, or the panic for which it stands.
+pub(crate) fn or_fault(error: warpsmith_sim::Error, device: &Device, record: u64, ptx: &str) -> crate::Error {
     let mut words = [[0; 4]; 4];
-    device.read(record, words.as_flattened_mut()).expect("the record is allocated");
-    words.map(u32::from_le_bytes)
+    if let warpsmith_sim::Error::Fault(fault) = &error
+        && fault.kind == FaultKind::Trap
+        && device.read(record, words.as_flattened_mut()).is_ok()
+        && let Some(panic) = Panic::from_record(words.map(u32::from_le_bytes), ptx, &fault.kernel)
+    {
+        return crate::Error::Panic(Box::new(panic));
+    }
+    error.into()
 }
 
 /// A panic in a kernel. If several threads panic, a GPU reports any one of them, and the simulator

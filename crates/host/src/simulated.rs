@@ -7,10 +7,10 @@ use std::slice;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use warpsmith_sim::{Device, FaultKind, LoadedModule, Module, Stats};
+use warpsmith_sim::{Device, LoadedModule, Module, Stats};
 
 use crate::backend::{ALIGN_BYTES, Backend, Bytes, Loaded, Marker, Queue, Transfer};
-use crate::{Error, Panic, Resources, Shape, panic};
+use crate::{Error, Resources, Shape, panic};
 
 /// The block size to suggest, where there are no multiprocessors to fill.
 const BLOCK_THREADS: u32 = 256;
@@ -184,16 +184,14 @@ impl Loaded for SimulatedModule {
         let arguments: Vec<_> = arguments.iter().map(|bytes| frozen(bytes)).collect();
         let state = &mut *self.simulator.working()?;
         let outcome = state.device.launch(self.loaded(), kernel, &shape.for_simulator(), &arguments);
-        show(&state.device.take_output());
         state.last_stats = outcome.as_ref().ok().copied();
-        let Err(error) = outcome else { return Ok(()) };
-        let warpsmith_sim::Error::Fault(fault) = &error else { return Err(error.into()) };
-        let record =
-            (fault.kind == FaultKind::Trap).then(|| panic::read_on_simulator(&state.device, self.record));
-        let panic = record.and_then(|record| Panic::from_record(record, &self.ptx, kernel));
-        let error = panic.map_or_else(|| error.into(), |panic| Error::Panic(Box::new(panic)));
-        state.failure = Some(error.to_string());
-        Err(error)
+        let outcome =
+            outcome.map(drop).map_err(|error| panic::or_fault(error, &state.device, self.record, &self.ptx));
+        if let Err(stop @ (Error::Panic(_) | Error::Fault(_))) = &outcome {
+            state.failure = Some(stop.to_string());
+        }
+        show(&state.device.take_output());
+        outcome
     }
 
     fn panic(&self, _: &str) -> Option<Error> {

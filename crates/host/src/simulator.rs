@@ -1,9 +1,9 @@
 //! A launch on the simulator.
 
-use warpsmith_sim::{Device, FaultKind, Module, Stats};
+use warpsmith_sim::{Device, Module, Stats};
 
 use crate::launch::parameter_sizes;
-use crate::{Argument, Error, Launch, Panic, panic};
+use crate::{Argument, Error, Launch, panic};
 
 pub(crate) const NAME: &str = "simulator";
 
@@ -41,13 +41,7 @@ pub(crate) fn run_on(
 
     let outcome = device.launch(&module, &launch.kernel, &launch.shape(), &parameters);
     crate::simulated::show(&device.take_output());
-    if matches!(&outcome, Err(warpsmith_sim::Error::Fault(fault)) if fault.kind == FaultKind::Trap)
-        && let Some(panic) =
-            Panic::from_record(panic::read_on_simulator(&device, record), ptx, &launch.kernel)
-    {
-        return Err(Error::Panic(Box::new(panic)));
-    }
-    let stats = outcome?;
+    let stats = outcome.map_err(|error| panic::or_fault(error, &device, record, ptx))?;
     for (argument, address) in arguments.iter_mut().zip(addresses) {
         if let Some(bytes) = argument.result() {
             device.read(address, bytes)?;

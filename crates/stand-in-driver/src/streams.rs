@@ -62,11 +62,8 @@ impl State {
             Work::Launch { function, launch, arguments } => self.launch(function, &launch, &arguments)?,
             Work::Upload { to, from, size } => {
                 // SAFETY: as `Work` says.
-                copied(
-                    self.device.write(to, unsafe {
-                        slice::from_raw_parts(ptr::with_exposed_provenance(from), size)
-                    }),
-                )?
+                let bytes = unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(from), size) };
+                copied(self.device.write(to, bytes))?;
             }
             Work::Download { to, from, size } => {
                 // SAFETY: as `Work` says.

@@ -69,7 +69,7 @@ macro_rules! direct {
             type Local<'launch> = $local;
 
             #[inline(always)]
-            #[allow(unused_unsafe)]
+            #[allow(unused_unsafe, clippy::needless_lifetimes)]
             unsafe fn receive<'launch>($raw: $raw_ty, $extent: $extent_ty, _: &'launch ()) -> $local {
                 // SAFETY: the caller promises that the memory is valid for the launch.
                 unsafe { $make }

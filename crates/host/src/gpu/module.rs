@@ -107,7 +107,8 @@ impl GpuModule {
 impl Loaded for GpuModule {
     fn variable(&self, name: &str) -> Result<Option<(u64, usize)>, Error> {
         let known = self.kernels.lock().unwrap_or_else(PoisonError::into_inner).keys().next().cloned();
-        let first = || Some(self.ptx.split_once(".entry ")?.1.split_once('(')?.0.trim().to_owned());
+        let entries = self.ptx.lines().filter_map(|line| line.strip_prefix(".visible .entry "));
+        let first = || entries.filter_map(|rest| rest.split('(').next()).map(str::to_owned).next();
         let Some(any_kernel) = known.or_else(first) else { return Ok(None) };
         let region = Region::of_variable(&self.kernel(&any_kernel)?.function, name)?;
         Ok(region.map(|region| (region.address, region.size_bytes)))
