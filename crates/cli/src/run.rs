@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use warpsmith_host::{ArgumentSpec, Device, DeviceChoice, Dim3, Error, FaultKind, Launch, Measurement};
+use warpsmith_host::{
+    ArgumentSpec, Checks, Device, DeviceChoice, Dim3, Error, FaultKind, Launch, Measurement,
+};
 
 /// Everything on `run`'s command line but the flags for building.
 #[derive(clap::Args)]
@@ -36,6 +38,12 @@ pub(crate) struct Args {
     /// Steps after which the simulator gives up on a block [default: under a minute's worth]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// Have the simulator look for races on global memory too, which is slower
+    #[arg(long)]
+    check_global_races: bool,
+    /// Keep the simulator from looking for races, uninitialised values and skipped barriers
+    #[arg(long, conflicts_with = "check_global_races")]
+    no_checks: bool,
     /// One for each parameter: u32:5, i64:-1, f32:1.5 and so on, bytes:HEX, in:FILE, out:FILE:BYTES
     /// (zeroed first) or inout:FILE
     #[arg(value_name = "ARG")]
@@ -100,6 +108,10 @@ pub(crate) fn run(args: &Args, ptx: &str) -> Result<(), String> {
     launch.shared_bytes = args.shared;
     launch.stack_bytes = args.stack_bytes;
     launch.max_steps = args.max_steps;
+    if args.no_checks {
+        launch.checks = Checks::NONE;
+    }
+    launch.checks.global_races = args.check_global_races;
     launch.timed_launches = args.repeat.unwrap_or(args.stats.is_some().into());
     // SAFETY: running the user's kernel is what this process is for; it can harm nothing else.
     let work = || unsafe { device.run_with_files(ptx, &launch, &args.arguments, args.stats.as_deref()) };

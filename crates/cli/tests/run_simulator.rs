@@ -68,3 +68,22 @@ fn an_output_keeps_its_link_and_its_permissions() {
     assert_eq!(sandbox.words("real"), [12]);
     assert_eq!(sandbox.path("real").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn flags_choose_the_checks() {
+    let sandbox = Sandbox::new();
+    let racy = |space: &str, address: &str| {
+        format!(
+            ".version 7.0\n.target sm_75\n.address_size 64\n.shared .u32 cell;\n.visible .entry k(.param .u64 out) {{
+            .reg .b32 %me; .reg .b64 %out; ld.param.u64 %out, [out]; mov.u32 %me, %tid.x;
+            st.{space}.u32 [{address}], %me; ret; }}"
+        )
+    };
+    sandbox.write("shared.ptx", racy("shared", "cell"));
+    sandbox.write("global.ptx", racy("global", "%out"));
+    let run = |words| sandbox.run(&format!("{words} --device sim --kernel k --grid 1 --block 64 out:o:4"));
+    run("shared.ptx").expect(1, "race");
+    run("shared.ptx --no-checks").expect(0, "");
+    run("global.ptx").expect(0, "");
+    run("global.ptx --check-global-races").expect(1, "race");
+}

@@ -131,10 +131,13 @@ unsafe impl<T: Cells, const N: usize> Cells for [T; N] {}
 #[doc(hidden)]
 pub struct Declaration<T>(#[cfg(warpsmith)] *const T, #[cfg(not(warpsmith))] T);
 
-impl<T: Cells> Declaration<T> {
+impl<T> Declaration<T> {
     /// The type of the closure tells the places in the source apart.
     #[inline(always)]
-    pub fn new<Site>(_: Site) -> Self {
+    pub fn new<Site>(_: Site) -> Self
+    where
+        T: Cells,
+    {
         #[cfg(warpsmith)]
         return Self(allocate::<T, Site>());
         #[cfg(not(warpsmith))]

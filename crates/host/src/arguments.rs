@@ -7,6 +7,7 @@ use warpsmith_device::abi::{Accept, Element, Reads, Writes};
 use warpsmith_device::{DeviceCopy, Out, Out2d, Out3d, OutChunks, OutRows, OutTiles};
 
 use crate::backend::Bytes;
+use crate::stream::Gate;
 use crate::{Buffer, Error, Lent, Slice, SliceMut, Span};
 pub(crate) use sealed::Region;
 use sealed::{Allows, Located};
@@ -75,18 +76,19 @@ memory! {
 }
 
 /// Collects the parameters of one launch. Whatever it accepts stays borrowed for `'env`.
-pub struct Encoder<'a, 'env> {
-    /// Gets a region ready for use by the launch, or says why it cannot be used.
-    admit: &'a dyn Fn(&Region<'_>) -> Result<(), Error>,
+///
+/// Only generic code names it, in the bound `A: Arguments<K, Encoder<'env>>`.
+pub struct Encoder<'env> {
+    gate: Gate,
     parameters: Vec<Box<Bytes>>,
     first_error: Option<Error>,
     arguments: usize,
     borrows: PhantomData<&'env mut &'env ()>,
 }
 
-impl<'a, 'env> Encoder<'a, 'env> {
-    pub(crate) fn new(admit: &'a dyn Fn(&Region<'_>) -> Result<(), Error>) -> Self {
-        Self { admit, parameters: Vec::new(), first_error: None, arguments: 0, borrows: PhantomData }
+impl<'env> Encoder<'env> {
+    pub(crate) fn new(gate: Gate) -> Self {
+        Self { gate, parameters: Vec::new(), first_error: None, arguments: 0, borrows: PhantomData }
     }
 
     pub(crate) fn finish(self) -> Result<Vec<Box<Bytes>>, Error> {
@@ -112,7 +114,7 @@ impl<'a, 'env> Encoder<'a, 'env> {
             Some(sizes) => {
                 Err(Error::Refused(format!("the size {sizes:?} does not fit {} elements", region.len)))
             }
-            None => (self.admit)(&region),
+            None => self.gate.admit(&region),
         };
         if let Err(error) = outcome {
             self.first_error.get_or_insert(match error {
@@ -130,7 +132,7 @@ impl<'a, 'env> Encoder<'a, 'env> {
 }
 
 // SAFETY: the type means the same on the device.
-unsafe impl<T: DeviceCopy> Accept<fn(T), T> for Encoder<'_, '_> {
+unsafe impl<T: DeviceCopy> Accept<fn(T), T> for Encoder<'_> {
     fn accept(&mut self, value: T) {
         self.arguments += 1;
         self.value(value);
@@ -141,7 +143,7 @@ macro_rules! accept {
     ($([$($generics:tt)*] $parameter:ty, $argument:ty $(where [$($bounds:tt)*])?, |$encoder:ident, $pattern:pat_param| $body:expr;)*) => {$(
         // SAFETY: the memory holds valid elements and stays borrowed for `'env`, exclusively if the kernel
         // can write to it. `Encoder::memory` checks the sizes.
-        unsafe impl<'env, $($generics)*> Accept<fn($parameter), $argument> for Encoder<'_, 'env> $(where $($bounds)*)? {
+        unsafe impl<'env, $($generics)*> Accept<fn($parameter), $argument> for Encoder<'env> $(where $($bounds)*)? {
             fn accept(&mut self, $pattern: $argument) {
                 let $encoder = self;
                 $body

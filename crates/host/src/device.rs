@@ -5,7 +5,7 @@ use std::sync::{Arc, Once};
 
 use crate::backend::Backend;
 use crate::simulated::Simulator;
-use crate::{Argument, Error, Launch, Limits, Measurement, Stats, simulator};
+use crate::{Argument, Checks, Error, Launch, Limits, Measurement, Stats, simulator};
 
 /// The variable that [`DeviceChoice::from_env`] reads.
 const VARIABLE: &str = "WARPSMITH_DEVICE";
@@ -168,6 +168,13 @@ impl Device {
     /// What the simulator counted in the latest launch of a [`Module`](crate::Module); `None` on a GPU.
     pub fn last_stats(&self) -> Option<Stats> {
         self.simulator()?.state().last_stats
+    }
+
+    /// Sets what the simulator looks for in a [`Module`](crate::Module)'s launches. A GPU ignores it.
+    pub fn set_checks(&self, checks: Checks) {
+        if let Some(simulator) = self.simulator() {
+            *simulator.state().device.checks_mut() = checks;
+        }
     }
 
     /// Sets where the simulator gives up on a [`Module`](crate::Module)'s launches. A GPU ignores it.

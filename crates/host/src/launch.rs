@@ -1,6 +1,6 @@
 //! A launch and its arguments, as both devices take them.
 
-use crate::Dim3;
+use crate::{Checks, Dim3};
 
 /// Which kernel to run, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Launch {
     pub stack_bytes: Option<u32>,
     /// The simulator's step limit for a block, in place of its default.
     pub max_steps: Option<u64>,
+    /// What the simulator looks for.
+    pub checks: Checks,
     /// How many launches a GPU times, after one that warms it up. Each starts from the same buffers and
     /// module variables. The simulator would only repeat itself, so it runs once.
     pub timed_launches: u32,
@@ -27,7 +29,16 @@ impl Launch {
     /// One launch that is not timed, with no dynamic shared memory and the default limits.
     pub fn new(kernel: impl Into<String>, grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
         let (kernel, grid, block) = (kernel.into(), grid.into(), block.into());
-        Self { kernel, grid, block, shared_bytes: 0, stack_bytes: None, max_steps: None, timed_launches: 0 }
+        Self {
+            kernel,
+            grid,
+            block,
+            shared_bytes: 0,
+            stack_bytes: None,
+            max_steps: None,
+            checks: Checks::default(),
+            timed_launches: 0,
+        }
     }
 
     pub(crate) fn shape(&self) -> warpsmith_sim::Launch {

@@ -51,9 +51,7 @@ mod simulator;
 mod spec;
 mod stream;
 
-#[doc(hidden)]
-pub use arguments::Encoder;
-pub use arguments::Memory;
+pub use arguments::{Encoder, Memory};
 pub use buffer::{Buffer, Slice, SliceMut, Span};
 pub use device::{Device, DeviceChoice, GpuInfo};
 pub use error::Error;
@@ -67,4 +65,4 @@ pub use shape::Shape;
 pub use spec::ArgumentSpec;
 pub use stream::{Event, Lent, Scope, Stream};
 pub use warpsmith_device::abi::{Arguments, Global, Kernel, SafeKernel};
-pub use warpsmith_sim::{Dim3, Fault, FaultKind, Limits, PtxError, SourcePosition, Stats};
+pub use warpsmith_sim::{Checks, Dim3, Fault, FaultKind, Limits, PtxError, SourcePosition, Stats};

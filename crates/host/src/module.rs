@@ -125,7 +125,7 @@ impl Module {
     pub fn launch<'env, K: SafeKernel>(
         &'env self,
         shape: Shape,
-        arguments: impl for<'a> Arguments<K, Encoder<'a, 'env>>,
+        arguments: impl Arguments<K, Encoder<'env>>,
     ) -> Result<(), Error> {
         // SAFETY: a safe kernel asks for nothing but valid arguments.
         unsafe { self.launch_unsafe::<K>(shape, arguments) }
@@ -139,7 +139,7 @@ impl Module {
     pub unsafe fn launch_unsafe<'env, K: Kernel>(
         &'env self,
         shape: Shape,
-        arguments: impl for<'a> Arguments<K, Encoder<'a, 'env>>,
+        arguments: impl Arguments<K, Encoder<'env>>,
     ) -> Result<(), Error> {
         // SAFETY: as the caller promises.
         self.device

@@ -20,6 +20,7 @@ pub(crate) fn run_on(
 ) -> Result<(Stats, Device), Error> {
     let module = Module::parse(ptx)?;
     module.kernel(&launch.kernel)?.check(&launch.shape(), &parameter_sizes(arguments))?;
+    *device.checks_mut() = launch.checks;
     let limits = device.limits_mut();
     limits.stack_bytes = launch.stack_bytes.unwrap_or(limits.stack_bytes);
     limits.max_steps = launch.max_steps.unwrap_or(limits.max_steps);

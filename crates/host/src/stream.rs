@@ -48,6 +48,30 @@ pub(crate) struct LastUse {
     queue: Cell<Option<Queue>>,
 }
 
+/// What memory passes on its way into a stream.
+pub(crate) struct Gate {
+    device: Device,
+    scope: u64,
+    queue: Queue,
+}
+
+impl Gate {
+    /// Checks that the memory can be used here, and has the stream follow another that has used it.
+    pub(crate) fn admit(&self, region: &Region<'_>) -> Result<(), Error> {
+        self.device.check_same(region.device, "the memory")?;
+        let Some(last_use) = region.last_use else { return Ok(()) };
+        if last_use.scope != self.scope {
+            return Err(Error::Refused("the memory is lent to another scope".to_owned()));
+        }
+        if let Some(earlier) = last_use.queue.get().filter(|&earlier| earlier != self.queue) {
+            let event = Event { marker: self.device.backend().mark(earlier)?, device: self.device.clone() };
+            self.device.backend().follow(self.queue, event.marker)?;
+        }
+        last_use.queue.set(Some(self.queue));
+        Ok(())
+    }
+}
+
 impl Device {
     /// Runs `queue_work`, and waits for all that it has queued, even if it fails or panics.
     ///
@@ -155,7 +179,7 @@ impl<'env> Stream<'_, 'env> {
         &self,
         module: &'env Module,
         shape: Shape,
-        arguments: impl for<'a> Arguments<K, Encoder<'a, 'env>>,
+        arguments: impl Arguments<K, Encoder<'env>>,
     ) -> Result<(), Error> {
         // SAFETY: a safe kernel asks for nothing but valid arguments.
         unsafe { self.launch_unsafe::<K>(module, shape, arguments) }
@@ -170,11 +194,10 @@ impl<'env> Stream<'_, 'env> {
         &self,
         module: &'env Module,
         shape: Shape,
-        arguments: impl for<'a> Arguments<K, Encoder<'a, 'env>>,
+        arguments: impl Arguments<K, Encoder<'env>>,
     ) -> Result<(), Error> {
         module.check_fingerprint("kernel", K::NAME, K::FINGERPRINT)?;
-        let admit = |region: &Region<'_>| self.admit(region);
-        let mut encoder = Encoder::new(&admit);
+        let mut encoder = Encoder::new(self.gate());
         arguments.encode(&mut encoder);
         let parameters = encoder.finish().map_err(|error| match error {
             Error::Refused(why) => Error::Refused(format!("kernel `{}`, {why}", K::NAME)),
@@ -270,7 +293,7 @@ impl<'env> Stream<'_, 'env> {
     }
 
     fn transfer<T>(&self, regions: &[&Region<'_>], transfer: Transfer) -> Result<(), Error> {
-        regions.iter().try_for_each(|region| self.admit(region))?;
+        regions.iter().try_for_each(|region| self.gate().admit(region))?;
         match regions[0].len * size_of::<T>() {
             0 => Ok(()),
             // SAFETY: the callers have checked the lengths, and have borrowed both sides for the scope.
@@ -278,18 +301,8 @@ impl<'env> Stream<'_, 'env> {
         }
     }
 
-    /// Checks that the memory can be used here, and waits for another stream that has used it.
-    fn admit(&self, region: &Region<'_>) -> Result<(), Error> {
-        self.scope.device.check_same(region.device, "the memory")?;
-        let Some(last_use) = region.last_use else { return Ok(()) };
-        if last_use.scope != self.scope.number {
-            return Err(Error::Refused("the memory is lent to another scope".to_owned()));
-        }
-        if let Some(queue) = last_use.queue.get().filter(|&queue| queue != self.queue) {
-            self.wait_for(&Self { queue, ..*self }.record()?)?;
-        }
-        last_use.queue.set(Some(self.queue));
-        Ok(())
+    fn gate(&self) -> Gate {
+        Gate { device: self.scope.device.clone(), scope: self.scope.number, queue: self.queue }
     }
 
     /// An event that happens when the work queued so far has ended.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use warpsmith_sim::{Device, Error, FaultKind, Kernel, Launch, LoadedModule, Module};
+use warpsmith_sim::{Checks, Device, Error, FaultKind, Kernel, Launch, LoadedModule, Module};
 
 use crate::streams::{Event, Work};
 
@@ -151,6 +151,8 @@ impl State {
     ) -> Result<(), Code> {
         let frame_bytes = self.kernel(handle)?.frame_bytes().map_err(|_| INVALID_PTX)?;
         let function = &self.functions[handle - 1];
+        // A GPU hides what these would find.
+        *self.device.checks_mut() = Checks::NONE;
         // The driver's limit covers the kernel's own frame; the simulator's does not.
         self.device.limits_mut().stack_bytes = self.stack_bytes.unwrap_or(1024).saturating_sub(frame_bytes);
         for Mapping { host, address } in &self.mappings {

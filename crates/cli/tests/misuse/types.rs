@@ -27,15 +27,15 @@ static GAIN: Uniform<f32> = Uniform::new(1.0);
 fn launches(device: Device, mut module: Module, shape: Shape, x: Buffer<f32>, mut y: Buffer<f32>, mut n: Buffer<u32>) {
     module.launch::<scale>(shape, (2.0, &x, &mut y));
     module.launch::<scale>(shape, (2.0_f64, &x, &mut y)); // cannot be given `f64`
-    module.launch::<scale>(shape, (2.0, &n, &mut y)); // u32
+    module.launch::<scale>(shape, (2.0, &n, &mut y)); // Buffer<u32>`
     module.launch::<scale>(shape, (2.0, &x, &y)); // Writes
     module.launch::<scale>(shape, (2.0, &x)); // does not fit the parameters of kernel `scale`
-    module.launch::<scale>(shape, (2.0, &[1.0_f32][..], &mut y)); // is not memory on a device
-    module.launch::<count>(shape, (&y,)); // the kernel writes to this memory
+    module.launch::<scale>(shape, (2.0, &[1.0_f32][..], &mut y)); // cannot be given `&[f32]`
+    module.launch::<count>(shape, (&y,)); // atomics take `&mut buffer`
     module.launch::<image>(shape, (&mut y,)); // cannot be given
     module.launch::<borrow>(shape, (Borrowed(&1),)); // cannot be copied between the host and the device
     module.launch::<raw>(shape, (&mut y,)); // is not a safe kernel
-    module.launch::<fill<u32>>(shape, (&mut n,)); // is not a kernel
+    module.launch::<fill<u32>>(shape, (&mut n,)); // `fill<u32>` is not a safe kernel
     module.write::<GAIN>(&1_u32); // mismatched types
     device.upload(&["text"]); // cannot be copied between the host and the device
     device.zeroed::<char>(1); // not every bit pattern

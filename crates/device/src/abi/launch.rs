@@ -27,7 +27,8 @@ pub unsafe trait Kernel {
 /// Only `#[kernel]` implements this.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a safe kernel",
-    note = "an `unsafe fn` is launched with `launch_unsafe`"
+    note = "an `unsafe fn` is launched with `launch_unsafe`",
+    note = "a generic kernel has only the `instances(…)` that it lists"
 )]
 pub unsafe trait SafeKernel: Kernel {}
 

@@ -2,6 +2,7 @@
 
 pub mod atomics;
 pub mod blocks;
+pub mod bugs;
 pub mod numbers;
 pub mod outputs;
 pub mod parameters;
