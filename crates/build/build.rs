@@ -24,6 +24,8 @@ fn main() {
 
     let [runtime, libm] = ["warpsmith_runtime", "libm"].map(|name| read_ir(&folder, name));
     println!("cargo::rustc-env=WARPSMITH_CORE_ID={}", core_id(&runtime));
+    let release = runtime.rsplit_once("rustc version 1.").and_then(|(_, rest)| rest.split('.').next());
+    println!("cargo::rustc-env=WARPSMITH_RUSTC_RELEASE={}", release.expect("rustc signs its IR"));
 
     let mut exports = BTreeMap::new();
     for (unit, text) in [extract(&runtime, is_basic), runtime, libm].iter().enumerate() {

@@ -70,7 +70,7 @@ impl Program {
     /// Takes a module that was made with the IR's builder.
     pub fn from_module(module: Module, options: &Options) -> Result<Self, Error> {
         warpsmith_ir::verify(&module).map_err(|error| Error::InvalidIr(error.to_string()))?;
-        Self::prepare(module, Vec::new(), options)
+        Self::prepare(module, Vec::new(), None, options)
     }
 
     fn from_text(input: &Path, options: &Options) -> Result<Self, Error> {
@@ -81,7 +81,7 @@ impl Program {
         let text = str::from_utf8(&bytes).map_err(|_| invalid(" ", &"this file is not UTF-8 text"))?;
         let module: Module = text.parse().map_err(|error| invalid("", &error))?;
         warpsmith_ir::verify(&module).map_err(|error| invalid(" ", &error))?;
-        Self::prepare(module, Vec::new(), options)
+        Self::prepare(module, Vec::new(), None, options)
     }
 
     fn from_llvm(compiled: rust::Compiled, is_rust: bool, options: &Options) -> Result<Self, Error> {
@@ -93,7 +93,7 @@ impl Program {
         sources::classify_files(&mut read.module, &compiled.folders);
         sources::locate_kernels(&mut read.module);
         sources::mark_desugared_variables(&mut read.module);
-        let mut program = Self::prepare(read.module, read.unsupported, options)?;
+        let mut program = Self::prepare(read.module, read.unsupported, read.rustc_release, options)?;
         (program.rules.is_rust, program.messages) = (is_rust, compiled.messages);
         Ok(program)
     }
@@ -101,13 +101,14 @@ impl Program {
     fn prepare(
         mut module: Module,
         mut unsupported: Vec<Unsupported>,
+        rustc_release: Option<u32>,
         options: &Options,
     ) -> Result<Self, Error> {
         if options.pin_variables {
             sources::pin_named_variables(&mut module);
         }
         fast_math::permit(&mut module, options.fast_math);
-        let module = runtime::link(module, &mut unsupported)?;
+        let module = runtime::link(module, &mut unsupported, rustc_release)?;
         let mut rules = Rules::default();
         rules.add(&module, unsupported);
         Ok(Self { module, messages: String::new(), options: options.clone(), rules, decisions: Vec::new() })

@@ -5,7 +5,7 @@ use warpsmith_ir::{
     BinaryOp, Builder, CastOp, FuncId, Function, Header, Inline, Inst, Linkage, Module, Op, Origin, Symbol,
     Type, Value,
 };
-use warpsmith_llvm::{Source, Unsupported};
+use warpsmith_llvm::{RUSTC_RELEASES, Source, Unsupported};
 
 /// What the names of the runtime's routines start with.
 pub(crate) const PREFIX: &str = "__warpsmith_";
@@ -20,17 +20,25 @@ const UNITS: [(&str, &[u8]); 3] = [
 /// Rows of equal length, sorted by name: the digit of a unit, a name that it exports, and padding.
 const EXPORTS: &str = include_str!(concat!(env!("OUT_DIR"), "/exports.txt"));
 
-/// Routines with these names fill in private data of `core`, so they serve only the release that compiled them.
+/// Routines with these names fill in private data of `core`, so they serve only the release that compiled them,
+/// and those that have been tested to lay it out alike.
 const PRIVATE_LAYOUTS: [&str; 4] = ["StrSearcher", "WHITESPACE_MAP", "ToLowercase", "ToUppercase"];
 
 /// Whether the runtime has a routine for this import, though perhaps not one that fits.
 pub(crate) fn has_namesake(path: &str) -> bool {
-    find_export(&format!("{PREFIX}{path}")).is_some()
+    find_export(&format!("{PREFIX}{}", in_angle_brackets(path.into()))).is_some()
 }
 
 /// Turns the operations that PTX lacks into calls, and defines every import that the runtime has.
-pub(crate) fn link(mut module: Module, unsupported: &mut Vec<Unsupported>) -> Result<Module, Error> {
+pub(crate) fn link(
+    mut module: Module,
+    unsupported: &mut Vec<Unsupported>,
+    rustc_release: Option<u32>,
+) -> Result<Module, Error> {
     name_as_in_c(&mut module);
+    let releases = [rustc_release, env!("WARPSMITH_RUSTC_RELEASE").parse().ok()];
+    let layouts_agree =
+        releases.iter().all(|release| release.is_some_and(|release| RUSTC_RELEASES.contains(&release)));
     let mut unexpanded: Vec<FuncId> = module.functions.keys().collect();
     let (mut functions_seen, mut globals_seen) = (0, 0);
     loop {
@@ -40,8 +48,9 @@ pub(crate) fn link(mut module: Module, unsupported: &mut Vec<Unsupported>) -> Re
             module.globals.iter().skip(globals_seen).filter(|(_, data)| data.linkage == Linkage::Imported);
         let imports =
             functions.map(|(id, _)| Symbol::Function(id)).chain(globals.map(|(id, _)| Symbol::Global(id)));
-        let wanted: Vec<_> =
-            imports.filter_map(|import| Some((import, routine_for(module.symbol_name(import))?))).collect();
+        let wanted: Vec<_> = imports
+            .filter_map(|import| Some((import, routine_for(module.symbol_name(import), layouts_agree)?)))
+            .collect();
         if wanted.is_empty() {
             return Ok(module);
         }
@@ -88,15 +97,37 @@ fn unit_source(unit: usize) -> Source<'static> {
 }
 
 /// The export that defines an import, and its unit. Mangled names differ between releases, so paths are compared.
-fn routine_for(import: &str) -> Option<(&'static str, usize)> {
+fn routine_for(import: &str, layouts_agree: bool) -> Option<(&'static str, usize)> {
     let by_path = || {
-        // CUDA's libdevice has C's maths under this prefix.
-        let path = format!("{:#}", rustc_demangle::demangle(import.strip_prefix("__nv_").unwrap_or(import)));
-        let fits = import.contains(env!("WARPSMITH_CORE_ID"))
+        // CUDA's libdevice has C's maths under a prefix, and Windows has `hypot` under another.
+        let bare = import
+            .strip_prefix("__nv_")
+            .or(import.strip_prefix('_').filter(|name| name.starts_with("hypot")));
+        let path = in_angle_brackets(format!("{:#}", rustc_demangle::demangle(bare.unwrap_or(import))));
+        let fits = layouts_agree
+            || import.contains(env!("WARPSMITH_CORE_ID"))
             || !PRIVATE_LAYOUTS.iter().any(|name| path.contains(name));
         find_export(&format!("{PREFIX}{path}")).filter(|_| fits)
     };
     find_export(import).or_else(by_path)
+}
+
+/// Spells a method's path as `<Type>::name`. Before 1.95, `core` had a mangling that does not.
+fn in_angle_brackets(path: String) -> String {
+    if let Some((header, name)) = path.split_once("::<impl ").and_then(|(_, rest)| rest.split_once(">::")) {
+        return match header.split_once(" for ") {
+            Some((of_trait, ty)) => format!("<{ty} as {of_trait}>::{name}"),
+            None => format!("<{}>::{name}", header.replace("[T]", "[_]")),
+        };
+    }
+    let is_type = |owner: &str| {
+        !owner.starts_with('<')
+            && owner.rsplit("::").next().is_some_and(|last| last.starts_with(char::is_uppercase))
+    };
+    match path.rsplit_once("::") {
+        Some((owner, name)) if is_type(owner) => format!("<{owner}>::{name}"),
+        _ => path,
+    }
 }
 
 fn find_export(name: &str) -> Option<(&'static str, usize)> {

@@ -97,13 +97,19 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn is_from_rustc(&self, unit: usize) -> bool {
+        self.rustc_version(unit).is_some()
+    }
+
+    /// The version, such as `1.95.0`, of the rustc that wrote a module.
+    pub(crate) fn rustc_version(&self, unit: usize) -> Option<&'a str> {
         let data = &self.units[unit];
-        let Some(&position) = data.index.named_metadata.get(&b"llvm.ident"[..]) else { return false };
+        let position = *data.index.named_metadata.get(&b"llvm.ident"[..])?;
         let idents = self.metadata_list(Cursor::new(data.source.text, position, unit));
         idents
             .iter()
             .filter_map(|&ident| self.metadata_cursor(unit, ident))
-            .any(|at| at.rest().starts_with(b"!{!\"rustc"))
+            .find_map(|at| at.rest().strip_prefix(b"!{!\"rustc version "))
+            .and_then(|text| str::from_utf8(text.split(|byte| b" \"".contains(byte)).next()?).ok())
     }
 
     /// A place in the module's own text.

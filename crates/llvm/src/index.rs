@@ -187,9 +187,10 @@ impl<'a> Index<'a> {
         let layout = { at }.string()?;
         let entries = || layout.split(|&byte| byte == b'-');
         let has_narrow_pointers = |entry: &[u8]| {
-            entry
-                .strip_prefix(b"p:")
-                .or(entry.strip_prefix(b"p0:"))
+            // All are held in 64 bits, those into shared, constant and local memory too.
+            [&b"p:"[..], b"p0:", b"p1:", b"p3:", b"p4:", b"p5:"]
+                .iter()
+                .find_map(|prefix| entry.strip_prefix(*prefix))
                 .is_some_and(|size| !size.starts_with(b"64:"))
         };
         if entries().any(|entry| entry == b"E" || has_narrow_pointers(entry)) {

@@ -34,6 +34,7 @@ mod types;
 
 pub use error::Error;
 use linker::Reader;
+use std::ops::RangeInclusive;
 use warpsmith_ir::{FuncId, Module, Origin, Symbol};
 
 /// The text of one LLVM module.
@@ -75,7 +76,12 @@ pub struct Program {
     pub module: Module,
     /// The valid constructs in it that cannot be compiled. They are faults only if they can run.
     pub unsupported: Vec<Unsupported>,
+    /// The 95 of 1.95.0, if rustc wrote the first module.
+    pub rustc_release: Option<u32>,
 }
+
+/// The releases of rustc 1 whose output has been tested. Later ones are read as far as they are understood.
+pub const RUSTC_RELEASES: RangeInclusive<u32> = 88..=96;
 
 /// Something such as inline assembly or an x86 intrinsic, left for the caller to judge once dead code is gone.
 #[derive(Clone, Debug)]
@@ -106,10 +112,18 @@ pub fn link(module: Module, library: &[Source], imports: &[(Symbol, &str)]) -> R
 
 fn finish(mut reader: Reader, outcome: error::Result<()>) -> Result<Program, Error> {
     let Err(mut fault) = outcome else {
-        return Ok(Program { module: reader.module, unsupported: reader.unsupported });
+        let version = reader.units.first().and_then(|_| reader.rustc_version(0));
+        let rustc_release = version.and_then(|version| version.split('.').nth(1)?.parse().ok());
+        return Ok(Program { module: reader.module, unsupported: reader.unsupported, rustc_release });
     };
     if fault.is_unsupported {
         fault.message.push_str(" is not supported on a GPU");
+    } else if let Some(version) = reader.rustc_version(fault.unit) {
+        let (oldest, newest) = RUSTC_RELEASES.into_inner();
+        fault.message += &format!(
+            "; rustc {} wrote this, and warpsmith is tested with 1.{oldest} to 1.{newest}",
+            version.escape_debug()
+        );
     }
     Err(reader.locate(*fault))
 }

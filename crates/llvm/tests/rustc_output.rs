@@ -1,7 +1,8 @@
 //! Real output of rustc 1.95 for `rustc/walk.rs`, made with
 //! `rustc --edition 2024 --crate-type lib -Copt-level=3 -Cno-prepopulate-passes -Cpanic=abort -Cdebuginfo=N --emit=llvm-ir`.
+//! The files that are named after another release, or another host, have no debug information.
 
-use warpsmith_ir::{Module, Origin, Terminator};
+use warpsmith_ir::{Fault, Interpreter, Module, Origin, Terminator};
 use warpsmith_llvm::{Options, Source, read};
 
 const PLAIN: &[u8] = include_bytes!("rustc/walk_debuginfo_0.ll");
@@ -32,6 +33,44 @@ fn panics_keep_their_line_and_message_and_pull_in_nothing() {
         );
         assert!(module.globals.values().all(|global| !global.bytes.starts_with(b"walk.rs")));
     }
+}
+
+#[test]
+fn other_releases_and_hosts_mean_the_same() {
+    let others: [(&[u8], u32); 4] = [
+        (include_bytes!("rustc/walk_1.88.ll"), 88),
+        (include_bytes!("rustc/walk_1.94_aarch64_linux.ll"), 94),
+        (include_bytes!("rustc/walk_1.96_x86_64_windows.ll"), 96),
+        (PLAIN, 95),
+    ];
+    for (text, release) in others {
+        let program = read(&[Source::new("walk.ll", text)], &Options::default()).unwrap();
+        assert_eq!((program.rustc_release, program.unsupported.len()), (Some(release), 0));
+        let walk = |first: u32, step: u128| {
+            let mut interpreter = Interpreter::new(&program.module, 10_000)?;
+            let input = interpreter.allocate(&first.to_le_bytes())?;
+            interpreter.call(program.module.find_function("walk").unwrap(), &[input.into(), 1, step])
+        };
+        assert_eq!([walk(1, 7), walk(2, 7)], [Ok(vec![7]), Ok(vec![0])]);
+        assert_eq!(walk(4, 7), Err(Fault::Panic(Some("index out of bounds".into()))));
+        assert!(matches!(walk(1, 1), Err(Fault::Panic(_))));
+    }
+}
+
+#[test]
+fn an_older_plain_message_is_found_in_its_table() {
+    let text = include_bytes!("rustc/plain_message_1.88.ll");
+    assert!(module(text).to_string().contains("panic \"no zeros\""));
+}
+
+#[test]
+fn an_unknown_instruction_names_the_release_that_wrote_it() {
+    let text = str::from_utf8(PLAIN)
+        .unwrap()
+        .replace("= icmp", "= icompare")
+        .replace("version 1.95.0", "version 1.120.0");
+    let error = read(&[Source::new("walk.ll", text.as_bytes())], &Options::default()).unwrap_err();
+    assert!(error.message.contains("found `icompare`; rustc 1.120.0 wrote this"), "{error}");
 }
 
 #[test]

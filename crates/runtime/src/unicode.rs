@@ -17,6 +17,9 @@ macro_rules! sets {
 sets! {
     "unicode_data::alphabetic::lookup_slow" => is_alphabetic in ALPHABETIC;
     "unicode_data::n::lookup_slow" => is_numeric in NUMERIC;
+    // Older releases have no fast path in front of these two.
+    "unicode_data::alphabetic::lookup" => is_any_alphabetic in ALPHABETIC;
+    "unicode_data::n::lookup" => is_any_numeric in NUMERIC;
     "unicode_data::lowercase::lookup" => is_lowercase in LOWERCASE;
     "unicode_data::uppercase::lookup" => is_uppercase in UPPERCASE;
     // Only escaping asks this, and it treats the unprintable characters in the same way.
@@ -25,6 +28,10 @@ sets! {
 }
 
 export! {
+    "core::unicode::unicode_data::cc::lookup" => fn is_control(c: char) -> bool {
+        matches!(c, '\0'..='\x1f' | '\x7f'..='\u{9f}')
+    }
+
     "core::unicode::unicode_data::conversions::to_lower" => fn to_lower(c: char) -> [char; 3] {
         if c.is_ascii() { [c.to_ascii_lowercase(), '\0', '\0'] } else { convert(c, &TO_LOWER) }
     }
@@ -91,6 +98,7 @@ fn every_character_is_classed_and_converted_as_on_the_host() {
     for c in '\0'..=char::MAX {
         let ours = [is_alphabetic(c), is_numeric(c), is_lowercase(c), is_uppercase(c)];
         assert_eq!(ours, [c.is_alphabetic(), c.is_numeric(), c.is_lowercase(), c.is_uppercase()], "{c:?}");
+        assert_eq!(is_control(c), c.is_control());
         assert!(c == '\0' || to_lower(c).into_iter().filter(|&c| c != '\0').eq(c.to_lowercase()), "{c:?}");
         assert!(c == '\0' || to_upper(c).into_iter().filter(|&c| c != '\0').eq(c.to_uppercase()), "{c:?}");
     }

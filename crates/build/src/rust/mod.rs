@@ -93,7 +93,20 @@ fn run(command: &mut Command, input: &Path) -> Result<Output, Error> {
 fn rustc_version(folder: &Path) -> Result<String, Error> {
     let mut rustc = tool("rustc");
     match rustc.arg("-vV").current_dir(folder).output() {
-        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        Ok(output) if output.status.success() => {
+            let (version, oldest) =
+                (String::from_utf8_lossy(&output.stdout), warpsmith_llvm::RUSTC_RELEASES.into_inner().0);
+            match version
+                .strip_prefix("rustc 1.")
+                .and_then(|rest| rest.split('.').next()?.parse::<u32>().ok())
+            {
+                Some(release) if release < oldest => Err(unusable(
+                    &rustc,
+                    format!("it is release 1.{release}, and kernels need 1.{oldest} or later"),
+                )),
+                _ => Ok(version.into_owned()),
+            }
+        }
         Ok(output) => Err(unusable(&rustc, String::from_utf8_lossy(&output.stderr).trim())),
         Err(problem) => Err(unusable(&rustc, problem)),
     }

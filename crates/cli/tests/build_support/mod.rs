@@ -39,6 +39,7 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_warpsmith"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env("WARPSMITH_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+        command.envs(std::env::var_os("WARPSMITH_TEST_RUSTC").map(|rustc| ("RUSTC", rustc)));
         command
     }
 

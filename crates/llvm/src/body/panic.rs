@@ -216,9 +216,23 @@ impl<'a> Body<'_, 'a> {
                     _ => return None,
                 }
             }
+            (PanicFunction::TakesFormat, _) => self.only_piece()?,
             _ => return None,
         };
         Some(self.reader.module.source.intern(str::from_utf8(&text).ok()?))
+    }
+
+    /// Older releases fill `fmt::Arguments` in memory: with the address of a table of strings, and for a plain
+    /// message with the dangling address of an empty list of values.
+    fn only_piece(&self) -> Option<Vec<u8>> {
+        let start = self.labels[self.label].first_instruction;
+        let before = self.cursor.text.get(start..self.start.position)?;
+        let no_values = memmem::rfind(before, b"store ptr inttoptr (i64 8 to ptr)")?;
+        let table = memmem::rfind(&before[..no_values], b"store ptr @")? + "store ptr ".len();
+        let table =
+            self.reader.peek_constant(self.reader.parse_symbol(&mut self.cursor.at(start + table)).ok()?)?;
+        let length = u64::from_le_bytes(table.bytes.try_into().ok()?);
+        Some(self.reader.peek_constant(table.pointee?)?.bytes).filter(|text| text.len() as u64 == length)
     }
 
     /// The position in a constant `core::panic::Location`: a file name, its length, a line and a column.
