@@ -7,8 +7,17 @@ use crate::types::{Kind, MAX_NESTING, TypeId, window_between};
 use smallvec::SmallVec;
 use warpsmith_ir::{GlobalData, Relocation, Space, Symbol, Type};
 
-/// No global's initial value may reach further than this, trailing zeros aside.
-const MAX_INITIALISER_BYTES: u64 = 1 << 30;
+/// The initial values of all globals may hold this much, trailing zeros aside. As PTX a byte takes up to five.
+const MAX_INITIALISER_BYTES: u64 = 128 << 20;
+
+pub(crate) fn check_initialiser_bytes(bytes: u64, at: &Cursor) -> Result<()> {
+    if bytes > MAX_INITIALISER_BYTES {
+        return Err(at.error(
+            "the initial values of globals are over the limit of 128 MiB; pass such data in a buffer",
+        ));
+    }
+    Ok(())
+}
 
 /// One scalar of a constant.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,9 +70,7 @@ impl Sink<'_> {
 }
 
 fn write_bytes(global: &mut GlobalData, offset: u64, bytes: &[u8], at: &Cursor) -> Result<()> {
-    if offset.saturating_add(bytes.len() as u64) > MAX_INITIALISER_BYTES {
-        return Err(at.error("this global's initial value is over the limit of 1 GiB"));
-    }
+    check_initialiser_bytes(offset.saturating_add(bytes.len() as u64), at)?;
     global.bytes.resize(offset as usize, 0);
     global.bytes.extend_from_slice(bytes);
     Ok(())

@@ -1,6 +1,7 @@
 //! Resolves symbols across modules, and reads each one when something first refers to it.
 
 use crate::body::{self, Callee};
+use crate::constant::check_initialiser_bytes;
 use crate::cursor::{Cursor, to_text};
 use crate::debug::DebugCache;
 use crate::error::{Error, Fault, Lines, Result};
@@ -66,6 +67,9 @@ pub(crate) struct Reader<'a> {
     pub(crate) parameter_variables: FxHashMap<(FuncId, usize), SlotData>,
     /// The global whose initial value is being read.
     pub(crate) initialising: Option<Symbol>,
+    /// The instructions and named scalars of the bodies read so far, and the bytes of the initial values.
+    pub(crate) code_size: usize,
+    initialiser_bytes: u64,
     exports: Exports,
     work: VecDeque<Work<'a>>,
     /// Symbols that several modules, or none, may name alike: imports, and all that the module held at the start.
@@ -88,6 +92,8 @@ impl<'a> Reader<'a> {
             unsupported: Vec::new(),
             parameter_variables: FxHashMap::default(),
             initialising: None,
+            code_size: 0,
+            initialiser_bytes: 0,
             exports: Exports::Nothing,
             work: VecDeque::new(),
             host_names: FxHashSet::default(),
@@ -226,6 +232,10 @@ impl<'a> Reader<'a> {
                     self.initialising = Some(Symbol::Global(global));
                     let mut data = self.parse_global(id)?;
                     self.initialising = None;
+                    // An address makes the back end write all that comes before it.
+                    let last_address = data.relocations.last().map_or(0, |relocation| relocation.offset);
+                    self.initialiser_bytes += last_address.max(data.bytes.len() as u64);
+                    check_initialiser_bytes(self.initialiser_bytes, &self.cursor_at(id))?;
                     let name = self.symbol(id).name;
                     if host_name(name).is_some() {
                         data.constant = false;

@@ -71,6 +71,24 @@ fn faults_in_a_module_name_their_place() {
 }
 
 #[test]
+fn a_small_text_cannot_ask_for_endless_memory() {
+    let global = |name, zeros| {
+        format!("@{name} = global {{ [{zeros} x i8], ptr }} {{ [{zeros} x i8] zeroinitializer, ptr @f }}\n")
+    };
+    let globals = global("a", 100 << 20) + &global("b", 100 << 20) + &function("  ret i32 0");
+    assert!(
+        attempt(globals.as_bytes())
+            .unwrap_err()
+            .starts_with("t.ll:2:6: the initial values of globals are over")
+    );
+    let copies = (1..600).map(|n| format!("  %v{n} = insertvalue [16000 x i32] %v{}, i32 1, 0\n", n - 1));
+    let body = format!("  %v0 = load [16000 x i32], ptr %p\n{}  ret i32 0", copies.collect::<String>());
+    assert!(
+        attempt(function(&body).as_bytes()).unwrap_err().contains("over the limit of 8000000 instructions")
+    );
+}
+
+#[test]
 fn what_is_valid_but_unsupported_is_left_to_the_caller() {
     let cases = [
         ("call void asm sideeffect \"int3\", \"~{dirflag},~{flags}\"()", "inline assembly"),

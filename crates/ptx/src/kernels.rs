@@ -27,11 +27,14 @@ pub(crate) fn summarise(context: &Context, compiled: &[Compiled]) -> Result<Vec<
             reached.iter().flat_map(|id| &compiled[id.index()].shared).copied().collect();
         shared.sort_unstable();
         shared.dedup();
-        let declared = shared.iter().map(|&global| &module.globals[global]);
+        // ptxas places them in the order of their declarations.
+        let used = graph.globals().iter().filter(|global| shared.binary_search(global).is_ok());
+        let declared = used.map(|&global| &module.globals[global]);
         let shared_bytes = declared
             .filter(|data| data.space == Space::Shared && data.linkage != Linkage::Imported)
-            .map(globals::declared_bytes)
-            .sum();
+            .fold(0, |end: u64, data| {
+                end.next_multiple_of(globals::declared_align(data).into()) + globals::declared_bytes(data)
+            });
         ErrorKind::check_size("static shared memory", shared_bytes, MAX_STATIC_SHARED_BYTES)
             .and(ErrorKind::check_size("local memory for each thread", deepest[id.index()], MAX_LOCAL_BYTES))
             .map_err(|kind| kind.at(module, Symbol::Function(id), header.loc))?;

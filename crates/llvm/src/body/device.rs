@@ -55,6 +55,10 @@ impl Body<'_, '_> {
             }
             ("vprintf", _) if args.iter().map(|&arg| self.func.ty(arg)).eq([Type::PTR; 2]) => {
                 let vprintf = self.reader.import("vprintf", &[Type::PTR; 2], &[Type::I32]);
+                let header = &self.reader.module.functions[vprintf].header;
+                (header.params.iter().map(|param| param.ty).eq([Type::PTR; 2])
+                    && header.results == [Type::I32])
+                .then_some(())?;
                 return Some(self.build().call(vprintf, args, &[Type::I32]));
             }
             _ => return None,

@@ -39,6 +39,10 @@ use warpsmith_ir::{Align, Block, Builder, CastOp, FuncId, Function, Loc, Name, S
 /// rustc's text has about one named value for this many bytes, which sizes the tables.
 const BYTES_PER_VALUE: usize = 80;
 
+/// The most instructions and named scalars in all that is read. One line can make thousands of each, so the size of the
+/// text does not bound them.
+const MAX_CODE_SIZE: usize = 8_000_000;
+
 /// A `%name`: its scalars are `count` in a row in the pool.
 #[derive(Clone, Copy)]
 struct Local {
@@ -175,8 +179,14 @@ impl<'r, 'a> Body<'r, 'a> {
                 self.defer(fault)?;
             }
         }
+        self.reader.code_size = self.code_size();
         self.check_dominance()?;
         self.finish_slots()
+    }
+
+    #[inline]
+    fn code_size(&self) -> usize {
+        self.reader.code_size + self.func.inst_count() + self.pool.len()
     }
 
     fn check_dominance(&mut self) -> Result<()> {
@@ -233,6 +243,11 @@ impl<'r, 'a> Body<'r, 'a> {
                 return Err(self
                     .start
                     .error("the block before this does not end in `br`, `ret` or another terminator"));
+            }
+            if self.code_size() > MAX_CODE_SIZE {
+                return Err(self.start.error(format!(
+                    "the code is over the limit of {MAX_CODE_SIZE} instructions and values"
+                )));
             }
             if self.cursor.peek() == b'#' {
                 self.debug_record()?;
