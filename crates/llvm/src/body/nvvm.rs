@@ -8,8 +8,10 @@ use warpsmith_ir::{
 
 const WORD: Type = Type::I32;
 
-/// Intrinsics that are one line of PTX: the name, the text, its effect, and the types of its result and operands.
-const LINES: &[(&str, &str, AsmEffect, &[Type], &[Type])] = {
+/// An intrinsic that is one line of PTX: its name, the text, its effect, and the types of its result and operands.
+type Line = (&'static str, &'static str, AsmEffect, &'static [Type], &'static [Type]);
+
+const LINES: &[Line] = {
     use AsmEffect::{Memory, Ordered, Pure};
     use Type::{F32, F64};
     const LONG: Type = Type::I64;
