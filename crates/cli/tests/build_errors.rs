@@ -110,7 +110,7 @@ fn faults_in_the_files_name_them() {
         ("notes.txt", ""),
         ("folder/notes.txt", ""),
         ("bad.ll", "define void @f() {\n  ret i32 0\n}"),
-        ("asm.ll", "define void @f() {\n  call void asm \"nop\", \"\"()\n  ret void\n}"),
+        ("asm.ll", "define void @f() {\n  call void asm \"nop\", \"~{flags}\"()\n  ret void\n}"),
         ("bad.wir", "wir 1\nnonsense"),
         ("fine.ll", "define void @f() {\n  ret void\n}"),
     ]);
