@@ -158,11 +158,12 @@ pub(crate) fn readable_bytes(func: &Function, module: &Module, root: Value) -> u
 }
 
 /// May this plain load run where the program would not have run it? A slot's may not: its lifetime may not have begun.
+/// Nor may a variable's, which another thread may be writing.
 pub(crate) fn can_speculate_load(func: &Function, module: &Module, load: Inst) -> bool {
     let Op::Load(access) = func.op(load) else { return false };
     let (root, offset) = func.base_and_offset(func.resolve(func.args(load)[0]));
     let align = match (func.def(root), param_of(func, root)) {
-        (Def::Global(global), _) => module.globals[global].align,
+        (Def::Global(global), _) if module.globals[global].constant => module.globals[global].align,
         (_, Some((_, param))) => param.align,
         _ => return false,
     };
