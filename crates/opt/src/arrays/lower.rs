@@ -18,6 +18,9 @@ use crate::scalars::{extract, repeat_byte, widen};
 /// A copy or a fill of up to this many pieces is written out; a longer one is a loop.
 const MAX_STRAIGHT: u32 = 64;
 
+/// A copy of up to this many pieces holds them all in registers, and so need not ask which way it overlaps.
+const MAX_HELD: u32 = 8;
+
 pub(super) enum Home {
     Registers(Registers),
     Shared(Shared),
@@ -120,6 +123,12 @@ impl<'a> Lowering<'a> {
             }
             Op::MemCopy(transfer) | Op::MemMove(transfer) => {
                 let (to, from) = (self.place(build, inst, 0), self.place(build, inst, 1));
+                let piece_bytes = piece_bytes(&[to, from], transfer.to.min(transfer.from));
+                let short =
+                    build.func.as_const(args[2]).filter(|&bytes| bytes <= (MAX_HELD * piece_bytes).into());
+                if let Some(size_bytes) = short {
+                    return move_at_once(build, (to, from), size_bytes as u32, piece_bytes);
+                }
                 let goes_down = match (to, from) {
                     (
                         Place::Array { home, offset: to, .. },
@@ -130,17 +139,11 @@ impl<'a> Lowering<'a> {
                     }
                     _ => None,
                 };
-                for_each_piece(
-                    build,
-                    args[2],
-                    piece_bytes(&[to, from], transfer.to.min(transfer.from)),
-                    goes_down,
-                    |build, step, ty| {
-                        let (to, from) = (to.advanced(build, step, ty), from.advanced(build, step, ty));
-                        let value = from.read(build, ty);
-                        to.write(build, value);
-                    },
-                );
+                for_each_piece(build, args[2], piece_bytes, goes_down, |build, step, ty| {
+                    let (to, from) = (to.advanced(build, step, ty), from.advanced(build, step, ty));
+                    let value = from.read(build, ty);
+                    to.write(build, value);
+                });
             }
             // What is left computes an address in the array, and nothing uses that any more.
             _ => {}
@@ -305,6 +308,15 @@ fn store(build: &mut Builder, to: Place, align: Align, value: Value) {
     for (done, piece) in pieces(ty.bytes(), piece_bytes) {
         let part = extract(build, value, done, piece);
         to.advanced(build, Step::Constant(done), piece).write(build, part);
+    }
+}
+
+/// Reads every piece before it writes any.
+fn move_at_once(build: &mut Builder, (to, from): (Place, Place), size_bytes: u32, piece_bytes: u32) {
+    let read = |(done, ty)| from.advanced(build, Step::Constant(done), ty).read(build, ty);
+    let values: SmallVec<[Value; 8]> = pieces(size_bytes, piece_bytes).map(read).collect();
+    for ((done, ty), value) in pieces(size_bytes, piece_bytes).zip(values) {
+        to.advanced(build, Step::Constant(done), ty).write(build, value);
     }
 }
 
