@@ -29,8 +29,11 @@ pub(crate) fn declared_align(data: &GlobalData) -> u32 {
 }
 
 /// An internal variable is padded to whole words, because an atomic operation on a byte works on its word.
+/// A constant is padded to whole vectors, because a load of three words may take the fourth along.
 pub(crate) fn declared_bytes(data: &GlobalData) -> u64 {
-    if data.linkage == Linkage::Internal {
+    if data.constant && data.linkage != Linkage::Imported && declared_align(data) >= 16 {
+        data.size_bytes.max(1).next_multiple_of(16)
+    } else if data.linkage == Linkage::Internal {
         data.size_bytes.max(1).next_multiple_of(4)
     } else {
         data.size_bytes.max(1)

@@ -100,7 +100,10 @@ fn close(code: &mut Code, mut group: Vec<Member>) {
             let offsets = rest.iter().take(count).map(|member| member.memory.offset);
             count as i32 * bytes <= align && offsets.eq((0..count as i32).map(|index| offset + index * bytes))
         };
-        let count = [4, 2].into_iter().find(is_vector).unwrap_or(1);
+        // What is aligned to 16 bytes is padded to them, so three words of it can take the fourth along.
+        let can_widen = first.memory.mode == Mode::ReadOnly && bytes == 4 && align == 16;
+        let count =
+            [4, 3, 2].into_iter().filter(|&count| count != 3 || can_widen).find(is_vector).unwrap_or(1);
         if count > 1 {
             merge(code, &rest[..count]);
         }
@@ -110,7 +113,10 @@ fn close(code: &mut Code, mut group: Vec<Member>) {
 
 fn merge(code: &mut Code, members: &[Member]) {
     let Member { base, memory, is_store, .. } = members[0];
-    let elements: Nodes = members.iter().map(|member| code.schedule[member.place]).collect();
+    let mut elements: Nodes = members.iter().map(|member| code.schedule[member.place]).collect();
+    if let [first, _, _] = elements[..] {
+        elements.push(code.push(Op::Output, Class::B32, &[], code[first].block, code[first].loc));
+    }
     let places = members.iter().map(|member| member.place);
     let place = if is_store { places.max() } else { places.min() }.expect("a vector has elements");
     let mut operands = Nodes::from_slice(&[base]);

@@ -150,3 +150,23 @@ fn a_hundred_thousand_blocks_compile_alike_on_any_number_of_threads() {
     assert_eq!(ptx.matches("mul.lo.s32").count(), 31_000);
     assert!(ptx == on(4));
 }
+
+#[test]
+fn three_words_at_the_end_of_a_table_are_one_load() {
+    let words: String = (1..=7).map(|word| format!("{word:02x}000000")).collect();
+    let text = format!(
+        "wir 1
+        global @table 28 align 4 constant bytes \"{words}\"
+        kernel @last(%out: ptr) {{
+        b0:
+            %at: ptr = ptr_add @table, i64 16
+            memcpy align 4 4 %out, %at, i64 12
+            return
+        }}"
+    );
+    let ptx = compile(&text.parse().unwrap());
+    assert!(ptx.contains("ld.global.nc.v4.u32"), "{ptx}");
+    let mut out = [0; 12];
+    warpsmith_sim::run(&ptx, "last", Dim3::from(1), Dim3::from(1), &mut [Arg::Buffer(&mut out)]).unwrap();
+    assert_eq!(out, [5, 0, 0, 0, 6, 0, 0, 0, 7, 0, 0, 0]);
+}
