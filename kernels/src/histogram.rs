@@ -1,7 +1,7 @@
 //! A histogram and the range of each column of a matrix. The bins are indexed by the data, and share a
 //! struct with plain numbers.
 
-use warpsmith_device::{kernel, thread};
+use warpsmith_device::{Out, kernel};
 
 const BINS: usize = 14;
 
@@ -22,20 +22,20 @@ impl Summary {
 /// The least value, the greatest, and the counts in equal parts of the range of `u32`.
 pub fn summarise(matrix: &[u32], width: usize, column: usize, result: &mut [u32; 2 + BINS]) {
     let mut summary = Summary { least: u32::MAX, most: 0, counts: [0; BINS] };
-    for &value in matrix[column..].iter().step_by(width) {
+    let mut at = column;
+    while let Some(&value) = matrix.get(at) {
         summary.add(value);
+        at += width;
     }
     (result[0], result[1]) = (summary.least, summary.most);
     result[2..].copy_from_slice(&summary.counts);
 }
 
-/// # Safety
-/// `results` has `width` elements.
+/// The matrix has a column for each result.
 #[kernel(max_threads = 128)]
-pub unsafe fn histogram(matrix: &[u32], width: usize, results: *mut [u32; 2 + BINS]) {
-    let column = thread::global_index();
-    if column < width {
-        // SAFETY: the element exists, and no other thread has this index.
-        summarise(matrix, width, column, unsafe { &mut *results.add(column) });
+pub fn histogram(matrix: &[u32], mut results: Out<[u32; 2 + BINS]>) {
+    let width = results.len();
+    if let Some((column, result)) = results.get_mut() {
+        summarise(matrix, width, column, result);
     }
 }

@@ -1,84 +1,132 @@
-//! The kernels that `warpsmith bench` measures.
+//! The gallery of kernels that `warpsmith bench` measures, in safe Rust.
 //!
-//! Each kernel is one file that `warpsmith build` takes as it is, and also a module of this crate. So the
-//! CPU reference is the very same Rust, and a result must match it bit for bit; `tests.rs` checks that
-//! Rust against independent answers. The sources are embedded, so an installed binary needs no checkout.
+//! Each file is one that `warpsmith build` takes as it is, and also a module of this crate. Where a thread works
+//! alone, the CPU's reference is the very same Rust, which `tests.rs` checks against independent answers; where
+//! threads cooperate it is a plain loop. The sources are embedded, so an installed binary needs no checkout.
+//! Copy from the files: the items of this crate are the inside of `warpsmith bench`, not an API.
 
+#![doc(hidden)]
+#![forbid(unsafe_code)]
 #![allow(unreachable_pub, reason = "each kernel's file is also the root of a crate of its own")]
+#![allow(dead_code, reason = "on the CPU only the kernels' helpers are called")]
 
+mod ceiling;
+mod escapes;
 mod histogram;
+mod matmul;
 mod median;
 mod nbody;
-mod nearest;
 mod problems;
+mod raytrace;
+mod reduce;
+mod saxpy;
+mod scan;
 mod sha256;
+mod softmax;
 mod solve;
+mod stencil;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod top_k;
+mod transpose;
 
-/// Threads in each block, which is every kernel's `max_threads`.
-pub const BLOCK_THREADS: u32 = 128;
+pub use problems::{Input, Problem, Size, Work};
+use problems::{gallery, studies};
+
+/// One file of kernels.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    /// The file's name, without `.rs`.
+    pub name: &'static str,
+    /// Its text.
+    pub text: &'static str,
+    /// The line that it needs under `[dependencies]`, if any.
+    pub dependency: Option<&'static str>,
+    /// The same kernels in CUDA C++, if they have been written.
+    pub twin: Option<&'static str>,
+    /// Whether the kernels are about where arrays go, so that each place is to be tried.
+    pub compares_placements: bool,
+    /// Its kernels.
+    pub kernels: &'static [Kernel],
+}
 
 /// One kernel, and a way to make work for it.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Kernel {
-    /// The name of its function and of its file.
+    /// Its name in the PTX.
     pub name: &'static str,
-    /// That file's text.
-    pub source: &'static str,
-    problem: fn(Size) -> Problem,
+    /// Makes the inputs, and the right result on the CPU. They are the same each time.
+    pub problem: fn(Size) -> Problem,
 }
 
-/// How much work to make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Size {
-    /// A few blocks, for the simulator.
-    Small,
-    /// Enough to fill a large GPU.
-    Large,
-}
-
-/// The arguments of one launch, and its right result. It is the same each time.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Problem {
-    /// How many threads have work.
-    pub threads: u32,
-    /// Every argument but the last.
-    pub inputs: Vec<Input>,
-    /// What the buffer that is the last argument must hold afterwards.
-    pub expected: Vec<u8>,
-}
-
-/// An argument that the kernel only reads.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Input {
-    /// A buffer's contents or a parameter's value.
-    pub bytes: Vec<u8>,
-    /// Which of the two it is.
-    pub is_buffer: bool,
-}
-
-impl Kernel {
-    /// Makes the inputs, and runs the kernel's own code over them on the CPU.
-    pub fn problem(&self, size: Size) -> Problem {
-        (self.problem)(size)
-    }
-}
-
-macro_rules! kernels {
-    ($($name:ident),*) => {
-        /// All the kernels.
-        pub const KERNELS: &[Kernel] = &[$(Kernel {
+macro_rules! source {
+    ($name:ident: $($kernel:ident = $problem:expr),* $(,)?) => {
+        Source {
             name: stringify!($name),
-            source: include_str!(concat!(stringify!($name), ".rs")),
-            problem: problems::$name,
-        }),*];
+            text: include_str!(concat!(stringify!($name), ".rs")),
+            dependency: None,
+            twin: None,
+            compares_placements: false,
+            kernels: &[$(Kernel { name: stringify!($kernel), problem: $problem }),*],
+        }
+    };
+    ($name:ident with twin) => {
+        Source { twin: Some(include_str!(concat!("../cuda/", stringify!($name), ".cu"))), ..source!($name) }
+    };
+    ($name:ident) => {
+        source!($name: $name = gallery::$name)
     };
 }
 
-kernels!(nbody, median, sha256, top_k, solve, histogram, nearest);
+/// A copy and a chain of multiply-adds, which find the card's bandwidth and its rate of arithmetic.
+pub const CEILING: Source = source!(ceiling: copy = studies::copy, multiply_add = studies::multiply_add);
+
+/// All the others.
+pub const SOURCES: &[Source] = &[
+    source!(saxpy with twin),
+    source!(reduce with twin),
+    source!(scan with twin),
+    source!(transpose with twin),
+    source!(matmul with twin),
+    source!(stencil with twin),
+    source!(softmax with twin),
+    source!(nbody with twin),
+    Source { dependency: Some("sha2 = \"0.10.9\""), ..source!(sha256 with twin) },
+    source!(histogram with twin),
+    source!(top_k with twin),
+    source!(median with twin),
+    source!(solve with twin),
+    source!(raytrace),
+    source!(escapes:
+        passed_to_call = studies::stirred,
+        passed_to_call_fixed = studies::stirred,
+        address_stored = studies::digest::<false>,
+        address_stored_fixed = studies::digest::<false>,
+        address_cast = studies::digest::<true>,
+        address_cast_fixed = studies::digest::<true>,
+        dynamic_index = studies::shuffled,
+        dynamic_index_fixed = studies::shuffled,
+    ),
+    Source {
+        compares_placements: true,
+        ..source!(sweep:
+            read_alike_4 = studies::walk::<4, false, false>,
+            read_alike_16 = studies::walk::<16, false, false>,
+            read_alike_32 = studies::walk::<32, false, false>,
+            read_alike_64 = studies::walk::<64, false, false>,
+            read_apart_4 = studies::walk::<4, true, false>,
+            read_apart_16 = studies::walk::<16, true, false>,
+            read_apart_32 = studies::walk::<32, true, false>,
+            read_apart_64 = studies::walk::<64, true, false>,
+            update_alike_4 = studies::walk::<4, false, true>,
+            update_alike_16 = studies::walk::<16, false, true>,
+            update_alike_32 = studies::walk::<32, false, true>,
+            update_alike_64 = studies::walk::<64, false, true>,
+            update_apart_4 = studies::walk::<4, true, true>,
+            update_apart_16 = studies::walk::<16, true, true>,
+            update_apart_32 = studies::walk::<32, true, true>,
+            update_apart_64 = studies::walk::<64, true, true>,
+        )
+    },
+];

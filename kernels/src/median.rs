@@ -1,6 +1,6 @@
 //! A 3×3 median filter. The window is lent to helpers, and every index is a constant once they are inlined.
 
-use warpsmith_device::{kernel, thread};
+use warpsmith_device::{Out2d, kernel};
 
 fn order(window: &mut [u32; 9], low: usize, high: usize) {
     (window[low], window[high]) = (window[low].min(window[high]), window[low].max(window[high]));
@@ -13,8 +13,7 @@ fn sort_three(window: &mut [u32; 9], [a, b, c]: [usize; 3]) {
 }
 
 /// The median around one pixel. Past an edge the image repeats its last pixel.
-pub fn filtered(image: &[u32], width: usize, index: usize) -> u32 {
-    let (x, y, height) = (index % width, index / width, image.len() / width);
+pub fn filtered(image: &[u32], [width, height]: [usize; 2], [x, y]: [usize; 2]) -> u32 {
     let (left, right) = (x.saturating_sub(1), (x + 1).min(width - 1));
     let (above, below) = (y.saturating_sub(1), (y + 1).min(height - 1));
     let at = |x: usize, y: usize| image[y * width + x];
@@ -35,13 +34,10 @@ pub fn filtered(image: &[u32], width: usize, index: usize) -> u32 {
     window[4]
 }
 
-/// # Safety
-/// `result` has an element for each pixel.
-#[kernel(max_threads = 128)]
-pub unsafe fn median(image: &[u32], width: usize, result: *mut u32) {
-    let i = thread::global_index();
-    if i < image.len() {
-        // SAFETY: the element exists, and no other thread has this index.
-        unsafe { result.add(i).write(filtered(image, width, i)) };
+#[kernel(max_threads = 256)]
+pub fn median(image: &[u32], mut result: Out2d<u32>) {
+    let size = result.size();
+    if let Some((at, pixel)) = result.get_mut() {
+        *pixel = filtered(image, size, at);
     }
 }

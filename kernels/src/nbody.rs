@@ -2,10 +2,11 @@
 
 use std::ops::{AddAssign, Mul, Sub};
 
-use warpsmith_device::{kernel, thread};
+use warpsmith_device::vector::Vec4;
+use warpsmith_device::{Out, kernel};
 
-/// A position and a mass.
-pub type Body = [f32; 4];
+/// A position, and a mass in `w`.
+pub type Body = Vec4<f32>;
 
 /// Added to each squared distance, so that a body's pull on itself is zero rather than infinite.
 const SOFTENING: f32 = 1e-4;
@@ -18,8 +19,8 @@ struct Vector {
 }
 
 impl Vector {
-    fn position_of(&[x, y, z, _]: &Body) -> Self {
-        Self { x, y, z }
+    fn position_of(body: &Body) -> Self {
+        Self { x: body.x, y: body.y, z: body.z }
     }
 
     fn dot(&self, other: &Self) -> f32 {
@@ -53,18 +54,15 @@ pub fn acceleration(particle: &Body, bodies: &[Body]) -> [f32; 3] {
     for other in bodies {
         let offset = Vector::position_of(other) - position;
         let squared = offset.dot(&offset) + SOFTENING;
-        total += offset * (other[3] / (squared * squared.sqrt()));
+        total += offset * (other.w / (squared * squared.sqrt()));
     }
     [total.x, total.y, total.z]
 }
 
-/// # Safety
-/// `accelerations` has an element for each particle. For all pairs, pass one slice twice.
+/// For all pairs, pass one slice twice.
 #[kernel(max_threads = 128)]
-pub unsafe fn nbody(particles: &[Body], bodies: &[Body], accelerations: *mut [f32; 3]) {
-    let i = thread::global_index();
-    if let Some(particle) = particles.get(i) {
-        // SAFETY: the element exists, and no other thread has this index.
-        unsafe { accelerations.add(i).write(acceleration(particle, bodies)) };
+pub fn nbody(particles: &[Body], bodies: &[Body], mut accelerations: Out<[f32; 3]>) {
+    if let Some((i, result)) = accelerations.get_mut() {
+        *result = acceleration(&particles[i], bodies);
     }
 }

@@ -1,72 +1,18 @@
-//! SHA-256 of many one-block messages. The schedule's indices become constants only once the rounds are unrolled.
+//! SHA-256 of many 32-byte messages, by the `sha2` crate as it comes from crates.io.
 
-use warpsmith_device::{kernel, thread};
+use sha2::{Digest, Sha256};
+use warpsmith_device::{Out, kernel};
 
-/// The first 32 fractional bits of the `degree`th roots of the first `N` primes, as FIPS 180-4 defines its constants.
-const fn roots_of_primes<const N: usize>(degree: u32) -> [u32; N] {
-    let (mut roots, mut found, mut candidate) = ([0; N], 0, 2u128);
-    while found < N {
-        let mut divisor = 2;
-        while candidate % divisor != 0 {
-            divisor += 1;
-        }
-        if divisor == candidate {
-            let (mut root, mut bit) = (0u128, 1 << 36);
-            while bit != 0 {
-                if (root | bit).pow(degree) <= candidate << (32 * degree) {
-                    root |= bit;
-                }
-                bit >>= 1;
-            }
-            roots[found] = root as u32;
-            found += 1;
-        }
-        candidate += 1;
-    }
-    roots
+/// Bytes are held as little-endian words, which a GPU loads faster.
+pub fn digest(message: &[u32; 8]) -> [u32; 8] {
+    let bytes: [u8; 32] = Sha256::digest(message.map(u32::to_le_bytes).as_flattened()).into();
+    let (words, _) = bytes.as_chunks();
+    std::array::from_fn(|i| u32::from_le_bytes(words[i]))
 }
 
-const INITIAL: [u32; 8] = roots_of_primes(2);
-static ROUND_CONSTANTS: [u32; 64] = roots_of_primes(3);
-
-fn round(state: &mut [u32; 8], word: u32) {
-    let [a, b, c, d, e, f, g, h] = *state;
-    let first = (e.rotate_right(6) ^ e.rotate_right(11) ^ e.rotate_right(25))
-        .wrapping_add(e & f ^ !e & g)
-        .wrapping_add(h)
-        .wrapping_add(word);
-    let second =
-        (a.rotate_right(2) ^ a.rotate_right(13) ^ a.rotate_right(22)).wrapping_add(a & b ^ a & c ^ b & c);
-    *state = [first.wrapping_add(second), a, b, c, d.wrapping_add(first), e, f, g];
-}
-
-/// The digest of one padded block.
-pub fn digest(block: &[u32; 16]) -> [u32; 8] {
-    let (mut schedule, mut state) = (*block, INITIAL);
-    for (i, constant) in ROUND_CONSTANTS.iter().enumerate() {
-        if i >= 16 {
-            let (early, late) = (schedule[(i + 1) % 16], schedule[(i + 14) % 16]);
-            schedule[i % 16] = schedule[i % 16]
-                .wrapping_add(early.rotate_right(7) ^ early.rotate_right(18) ^ early >> 3)
-                .wrapping_add(schedule[(i + 9) % 16])
-                .wrapping_add(late.rotate_right(17) ^ late.rotate_right(19) ^ late >> 10);
-        }
-        round(&mut state, schedule[i % 16].wrapping_add(*constant));
-    }
-    let mut digest = state;
-    for (word, initial) in digest.iter_mut().zip(&INITIAL) {
-        *word = word.wrapping_add(*initial);
-    }
-    digest
-}
-
-/// # Safety
-/// `digests` has an element for each block.
 #[kernel(max_threads = 128)]
-pub unsafe fn sha256(blocks: &[[u32; 16]], digests: *mut [u32; 8]) {
-    let i = thread::global_index();
-    if let Some(block) = blocks.get(i) {
-        // SAFETY: the element exists, and no other thread has this index.
-        unsafe { digests.add(i).write(digest(block)) };
+pub fn sha256(messages: &[[u32; 8]], mut digests: Out<[u32; 8]>) {
+    if let Some((i, result)) = digests.get_mut() {
+        *result = digest(&messages[i]);
     }
 }

@@ -1,6 +1,6 @@
 //! Many small linear systems, by Gaussian elimination. Pivoting indexes the matrix by its own values.
 
-use warpsmith_device::{kernel, thread};
+use warpsmith_device::{Out, kernel};
 
 const N: usize = 4;
 
@@ -33,13 +33,9 @@ pub fn solution(system: &System) -> [f32; N] {
     unknowns
 }
 
-/// # Safety
-/// `solutions` has an element for each system.
 #[kernel(max_threads = 128)]
-pub unsafe fn solve(systems: &[System], solutions: *mut [f32; N]) {
-    let i = thread::global_index();
-    if let Some(system) = systems.get(i) {
-        // SAFETY: the element exists, and no other thread has this index.
-        unsafe { solutions.add(i).write(solution(system)) };
+pub fn solve(systems: &[System], mut solutions: Out<[f32; N]>) {
+    if let Some((i, unknowns)) = solutions.get_mut() {
+        *unknowns = solution(&systems[i]);
     }
 }

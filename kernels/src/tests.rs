@@ -1,5 +1,9 @@
 //! Each kernel's Rust against an answer that is found another way.
 
+use warpsmith_device::vector::Vec4;
+
+use crate::problems::scene;
+use crate::raytrace::{Ray, Vector};
 use crate::*;
 
 fn words(count: usize) -> Vec<u32> {
@@ -9,17 +13,22 @@ fn words(count: usize) -> Vec<u32> {
 
 #[test]
 fn a_body_is_pulled_by_the_inverse_square() {
-    let bodies = [[1.0, 1.0, 1.0, 7.0], [1.0, 3.0, 1.0, 8.0]];
+    let bodies = [[1.0, 1.0, 1.0, 7.0], [1.0, 3.0, 1.0, 8.0]].map(Vec4::from);
     let [x, y, z] = nbody::acceleration(&bodies[0], &bodies);
     assert!(x == 0.0 && (y - 2.0).abs() < 1e-3 && z == 0.0, "{x} {y} {z}");
 }
 
 #[test]
-fn the_digest_of_abc_is_the_standards() {
-    let mut block = [0; 16];
-    (block[0], block[15]) = (u32::from_be_bytes(*b"abc\x80"), 24);
-    let hex: String = sha256::digest(&block).map(|word| format!("{word:08x}")).concat();
-    assert_eq!(hex, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+fn the_digest_of_zeros_is_what_sha256sum_gives() {
+    let hex: String = sha256::digest(&[0; 8]).map(|word| format!("{:08x}", word.swap_bytes())).concat();
+    assert_eq!(hex, "66687aadf862bd776c8fc18b8e9f8e20089714856ee233b3902a591d0d5f2925");
+}
+
+#[test]
+fn a_stencil_weighs_each_neighbour_and_repeats_the_edge() {
+    let (grid, weights) = ([1.0, 2.0, 3.0, 4.0], [[0.0, 1.0, 0.0], [10.0, 0.0, 100.0], [0.0, 1000.0, 0.0]]);
+    assert_eq!(stencil::weighted(&grid, [2, 2], [0, 0], &weights), 3211.0);
+    assert_eq!(stencil::weighted(&grid, [2, 2], [1, 1], &weights), 4432.0);
 }
 
 #[test]
@@ -33,9 +42,9 @@ fn the_median_is_the_middle_of_the_sorted_window() {
     for window in words(9000).chunks(9) {
         let mut sorted = window.to_vec();
         sorted.sort_unstable();
-        assert_eq!(median::filtered(window, 3, 4), sorted[4]);
+        assert_eq!(median::filtered(window, [3, 3], [1, 1]), sorted[4]);
     }
-    assert_eq!(median::filtered(&[9, 1, 2, 3], 2, 0), 3);
+    assert_eq!(median::filtered(&[9, 1, 2, 3], [2, 2], [0, 0]), 3);
 }
 
 #[test]
@@ -53,13 +62,15 @@ fn a_column_is_summed_up_as_sorting_it_would() {
 }
 
 #[test]
-fn the_walk_finds_what_a_full_search_does() {
-    let tree = problems::hierarchy(problems::points(256));
-    for query in problems::points(100) {
-        let distance = |leaf: &u32| nearest::squared_distance(&query, &tree[*leaf as usize]);
-        assert_eq!(
-            Some(nearest::nearest_leaf(&tree, &query)),
-            (256..512).min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        );
+fn a_ray_meets_the_sphere_that_a_full_search_finds() {
+    let (tree, mut rng, mut hits) = (scene::as_nodes(&scene::spheres(256)), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..300 {
+        let direction = Vector(rng.f32() - 0.5, rng.f32() - 0.5, 1.0).unit();
+        let ray = Ray { origin: Vector(0.5, 0.5, -0.5), direction };
+        let distances = (256..512).map(|leaf| (leaf, ray.meets_sphere(&tree[leaf as usize])));
+        let first = distances.filter(|hit| hit.1.is_finite()).min_by(|a, b| a.1.total_cmp(&b.1));
+        assert_eq!(ray.cast(&tree), first);
+        hits += u32::from(first.is_some());
     }
+    assert!((30..270).contains(&hits), "{hits}");
 }

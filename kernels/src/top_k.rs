@@ -1,6 +1,6 @@
 //! The largest values of each column of a matrix, kept in a small sorted array.
 
-use warpsmith_device::{kernel, thread};
+use warpsmith_device::{Out, kernel};
 
 const K: usize = 8;
 
@@ -19,19 +19,19 @@ impl Leaders {
 /// In descending order. Neighbouring threads take neighbouring columns, so that their reads coalesce.
 pub fn largest(matrix: &[u32], width: usize, column: usize) -> [u32; K] {
     let mut leaders = Leaders([0; K]);
-    for &value in matrix[column..].iter().step_by(width) {
+    let mut at = column;
+    while let Some(&value) = matrix.get(at) {
         leaders.offer(value);
+        at += width;
     }
     leaders.0
 }
 
-/// # Safety
-/// `results` has `width` elements.
+/// The matrix has a column for each result.
 #[kernel(max_threads = 128)]
-pub unsafe fn top_k(matrix: &[u32], width: usize, results: *mut [u32; K]) {
-    let column = thread::global_index();
-    if column < width {
-        // SAFETY: the element exists, and no other thread has this index.
-        unsafe { results.add(column).write(largest(matrix, width, column)) };
+pub fn top_k(matrix: &[u32], mut results: Out<[u32; K]>) {
+    let width = results.len();
+    if let Some((column, result)) = results.get_mut() {
+        *result = largest(matrix, width, column);
     }
 }

@@ -1,97 +1,99 @@
-//! The three builds of a kernel.
+//! The ways to build a kernel.
 
-use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::fs;
+use std::path::Path;
 
-use warpsmith_build::{Level, Options};
+use warpsmith_build::{Level, Options, Output, Placement};
 
-use crate::{Error, Kernel};
+use crate::Error;
 
-/// A way to build a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    /// `-O1 --pin-variables`: as `Textbook`, but the source's named variables stay in `.local`, where
-    /// ptxas cannot promote them either. rustc's temporaries are promoted, or this would be a straw man.
-    Local,
-    /// `-O1`: inlining, SROA and mem2reg. Arrays that are indexed at run time stay in `.local`.
-    Textbook,
-    /// `-O2`.
-    Best,
+/// `-O1 --pin-variables`: as [`TEXTBOOK`], but the source's named variables stay in `.local`, where ptxas cannot
+/// promote them either. rustc's temporaries are promoted, or this would be a straw man.
+pub(crate) const LOCAL: &str = "local";
+/// `-O1`: inlining, SROA and mem2reg. Arrays that are indexed at run time stay in `.local`.
+pub(crate) const TEXTBOOK: &str = "textbook";
+/// `-O2`.
+pub(crate) const BEST: &str = "best";
+/// The twin in CUDA C++, with fast maths.
+pub(crate) const NVCC: &str = "nvcc";
+/// `-O2 --fast-math`, to stand beside the twin.
+pub(crate) const FAST: &str = "fast";
+
+/// What every kernel is built as.
+pub(crate) const MAIN: [&str; 3] = [LOCAL, TEXTBOOK, BEST];
+
+/// `-O2` with each value of `--arrays`.
+pub(crate) const PLACEMENTS: [(&str, Placement); 3] = [
+    ("arrays-registers", Placement::Registers),
+    ("arrays-shared", Placement::Shared),
+    ("arrays-local", Placement::Local),
+];
+
+/// One build of some kernels.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub(crate) name: String,
+    pub(crate) ptx: String,
 }
 
 impl Variant {
-    pub(crate) const ALL: [Self; 3] = [Self::Local, Self::Textbook, Self::Best];
-}
-
-impl fmt::Display for Variant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["local", "textbook", "best"][*self as usize])
-    }
-}
-
-/// The PTX of each variant of one kernel.
-#[derive(Clone, Debug)]
-pub struct Built {
-    pub(crate) kernel: Kernel,
-    ptx: Vec<String>,
-    /// What the `Best` variant leaves in `.local`, for people; empty for loaded PTX.
-    pub report: String,
-}
-
-fn file_error(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    |error| Error::File(path.to_owned(), error)
-}
-
-impl Built {
-    /// Compiles the kernel, which needs rustc.
-    pub fn compile(kernel: Kernel, colour: bool) -> Result<Self, Error> {
-        let folder = tempfile::tempdir().map_err(file_error(&std::env::temp_dir()))?;
-        let path = folder.path().join(kernel.name).with_extension("rs");
-        fs::write(&path, kernel.source).map_err(file_error(&path))?;
-        let mut built = Self { kernel, ptx: Vec::new(), report: String::new() };
-        for variant in Variant::ALL {
-            let mut options = Options::default();
-            options.level = if variant == Variant::Best { Level::O2 } else { Level::O1 };
-            (options.pin_variables, options.colour) = (variant == Variant::Local, colour);
-            let output =
-                warpsmith_build::build(&path, &options).map_err(|error| Error::Build(kernel.name, error))?;
-            if variant == Variant::Best {
-                // The report shows the file's place in the repository, since this copy is about to go.
-                let text = warpsmith_report::Report::new(&output.kernels).human(colour);
-                let text = text.replace(&*path.to_string_lossy(), &format!("kernels/src/{}.rs", kernel.name));
-                built.report = format!("{}\n\n", text.trim_end());
-            }
-            built.ptx.push(output.ptx);
+    /// PTX from another compiler, under the name of its file.
+    pub fn peer(path: &Path) -> Result<Self, Error> {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        if is_ours(&name) || name == NVCC {
+            return Err(Error::NameTaken(name));
         }
-        Ok(built)
+        let bytes = fs::read(path).map_err(Error::file(path))?;
+        Ok(Self { name, ptx: String::from_utf8_lossy(&bytes).into_owned() })
     }
 
-    /// Reads what [`Self::save`] wrote.
-    pub fn load(kernel: Kernel, folder: &Path) -> Result<Self, Error> {
-        let read = |path: PathBuf| fs::read_to_string(&path).map_err(file_error(&path));
-        let ptx = Variant::ALL.into_iter().map(|variant| read(file(folder, kernel, variant)));
-        Ok(Self { kernel, ptx: ptx.collect::<Result<_, _>>()?, report: String::new() })
+    /// What the results call it.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
-    /// Writes `KERNEL.VARIANT.ptx` for each variant.
-    pub fn save(&self, folder: &Path) -> Result<(), Error> {
-        fs::create_dir_all(folder).map_err(file_error(folder))?;
-        Variant::ALL.into_iter().try_for_each(|variant| {
-            let path = file(folder, self.kernel, variant);
-            let write = || {
-                let draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
-                fs::write(draft.path(), self.ptx(variant))?;
-                Ok(draft.persist(&path).map(drop)?)
-            };
-            write().map_err(file_error(&path))
-        })
-    }
-
-    pub(crate) fn ptx(&self, variant: Variant) -> &str {
-        &self.ptx[variant as usize]
+    /// Whether the PTX defines a kernel of this name.
+    pub fn has_kernel(&self, name: &str) -> bool {
+        let is_name = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
+        let declared = self
+            .ptx
+            .split(".entry")
+            .skip(1)
+            .filter_map(|rest| rest.trim_start().split(|c| !is_name(c)).next());
+        { declared }.any(|declared| declared == name)
     }
 }
 
-fn file(folder: &Path, kernel: Kernel, variant: Variant) -> PathBuf {
-    folder.join(format!("{}.{variant}.ptx", kernel.name))
+fn is_ours(name: &str) -> bool {
+    MAIN.contains(&name) || name == FAST || placement(name).is_some()
+}
+
+/// Does the variant round as the source says?
+pub(crate) fn is_exact(name: &str) -> bool {
+    is_ours(name) && name != FAST
+}
+
+fn placement(name: &str) -> Option<Placement> {
+    PLACEMENTS.iter().find(|(known, _)| *known == name).map(|&(_, placement)| placement)
+}
+
+/// The variant that this one's speedup is over.
+pub(crate) fn baseline(name: &str) -> Option<&'static str> {
+    match name {
+        LOCAL | NVCC => None,
+        TEXTBOOK => Some(LOCAL),
+        BEST => Some(TEXTBOOK),
+        FAST => Some(NVCC),
+        _ => Some(BEST),
+    }
+}
+
+/// Builds `input` as the variant `name`, with whatever else `base` says.
+pub(crate) fn compile(input: &Path, name: &str, base: &Options) -> Result<(Variant, Output), Error> {
+    let mut options = base.clone();
+    options.level = if matches!(name, LOCAL | TEXTBOOK) { Level::O1 } else { Level::O2 };
+    (options.pin_variables, options.arrays) = (name == LOCAL, placement(name));
+    options.fast_math |= name == FAST;
+    let mut output = warpsmith_build::build(input, &options)?;
+    Ok((Variant { name: name.to_owned(), ptx: std::mem::take(&mut output.ptx) }, output))
 }

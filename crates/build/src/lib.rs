@@ -25,6 +25,8 @@ mod sources;
 pub use error::Error;
 pub use obstacle::Obstacle;
 pub use program::Program;
+#[doc(hidden)]
+pub use rust::file::DEVICE_SOURCES;
 pub use script::{Script, kernels};
 use std::path::{Path, PathBuf};
 pub use warpsmith_ir::Placement;

@@ -38,8 +38,8 @@ enum Command {
         #[command(flatten)]
         flags: compile::Flags,
     },
-    /// Measure registers against local memory, on the kernels that come with warpsmith
-    Bench(bench::Bench),
+    /// Measure registers against local memory, on the kernels that come with warpsmith or on yours
+    Bench(Box<bench::Bench>),
     /// Check the toolchain, the driver and the GPUs, and say what to do about each gap
     Doctor,
     /// Print a script that completes these commands in a shell

@@ -17,32 +17,41 @@ pub(crate) fn to_stderr(text: &str) {
 }
 
 pub(crate) fn to_stdout(text: &str) -> Result<(), Failure> {
+    bytes_to_stdout(text.as_bytes())
+}
+
+fn bytes_to_stdout(contents: &[u8]) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    finish(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()), Path::new("the standard output"))
+    finish(stdout.write_all(contents).and_then(|()| stdout.flush()), Path::new("the standard output"))
 }
 
 /// Replaces a file as a whole, so that a failed or interrupted build leaves the old one. `-` is the standard output.
 pub(crate) fn to_file(path: &Path, text: &str) -> Result<(), Failure> {
+    bytes_to_file(path, text.as_bytes())
+}
+
+/// As [`to_file`], for what is not text.
+pub(crate) fn bytes_to_file(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     if path == Path::new("-") || path == Path::new("/dev/stdout") {
-        return to_stdout(text);
+        return bytes_to_stdout(contents);
     }
     let outcome = match fs::symlink_metadata(path) {
-        Err(_) => replace(path, text),
-        Ok(found) if found.is_file() => replace(path, text),
+        Err(_) => replace(path, contents),
+        Ok(found) if found.is_file() => replace(path, contents),
         // A link stays a link, and a device or a pipe is written to.
         Ok(_) => match fs::canonicalize(path) {
-            Ok(target) if target.is_file() && !path.starts_with("/dev") => replace(&target, text),
-            _ => fs::write(path, text),
+            Ok(target) if target.is_file() && !path.starts_with("/dev") => replace(&target, contents),
+            _ => fs::write(path, contents),
         },
     };
     finish(outcome, path)
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let create = |draft: &Path| fs::File::create_new(draft);
     let mut draft = tempfile::Builder::new().prefix(".warpsmith-").make_in(folder, create)?;
-    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file_mut().write_all(contents)?;
     // Dropping the draft then removes the old file.
     if exchange(draft.path(), path) {
         return Ok(());

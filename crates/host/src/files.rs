@@ -72,6 +72,23 @@ pub fn profile(ptx: &str, launch: &Launch, specs: &[ArgumentSpec]) -> Result<war
     Ok(device.take_profile().unwrap_or_default())
 }
 
+impl ArgumentSpec {
+    /// The bytes of the value, or those that the buffer starts with.
+    pub fn read(&self) -> Result<Vec<u8>, Error> {
+        initial_contents(&self.0)
+    }
+
+    /// Whether the kernel gets a buffer's address.
+    pub fn is_buffer(&self) -> bool {
+        !matches!(self.0, Spec::Value(_))
+    }
+
+    /// Whether it is a buffer that holds results.
+    pub fn is_output(&self) -> bool {
+        self.0.output().is_some()
+    }
+}
+
 impl Spec {
     fn output(&self) -> Option<&Path> {
         if let Self::Out(path, _) | Self::InOut(path) = self { Some(path) } else { None }

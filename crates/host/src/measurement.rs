@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{Stats, simulator};
+use crate::{Resources, Stats, simulator};
 
 /// Raised when a field of the JSON changes its meaning or goes.
 const JSON_VERSION: u32 = 1;
@@ -34,6 +34,12 @@ pub struct GpuFigures {
 }
 
 impl GpuFigures {
+    /// The figures of launches that the caller has timed.
+    pub fn new(device: &str, milliseconds: Vec<f64>, resources: Resources) -> Self {
+        let Resources { registers, local_bytes, shared_bytes, .. } = resources;
+        Self { device: device.to_owned(), milliseconds, registers, local_bytes, shared_bytes }
+    }
+
     /// The median time, if any launch was timed.
     pub fn median_milliseconds(&self) -> Option<f64> {
         let mut sorted = self.milliseconds.clone();

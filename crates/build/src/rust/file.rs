@@ -18,7 +18,7 @@ macro_rules! sources {
 }
 
 /// The crates that a kernel imports.
-const DEVICE_SOURCES: &[(&str, &str)] = &sources![
+pub const DEVICE_SOURCES: &[(&str, &str)] = &sources![
     "device/src/abi/expand.rs",
     "device/src/abi/launch.rs",
     "device/src/abi/mod.rs",
