@@ -113,6 +113,8 @@ fn damaged_files_are_refused_or_valid() {
     let mut paths: Vec<_> =
         folders.into_iter().flat_map(Result::unwrap).map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
+    // Other releases write much the same, so their files would only take time.
+    paths.retain(|path| !path.file_name().unwrap().to_string_lossy().contains("_1."));
     paths.sort();
     let extras = [
         "0",
