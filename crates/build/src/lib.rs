@@ -27,7 +27,7 @@ pub use obstacle::Obstacle;
 pub use program::Program;
 #[doc(hidden)]
 pub use rust::file::DEVICE_SOURCES;
-pub use script::{Script, kernels};
+pub use script::{Script, Severity, kernels};
 use std::path::{Path, PathBuf};
 pub use warpsmith_ir::Placement;
 pub use warpsmith_opt::Level;

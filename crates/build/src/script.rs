@@ -35,7 +35,7 @@ pub fn kernels(path: impl AsRef<Path>) {
 /// let mut script = warpsmith_build::Script::new("../physics");
 /// script.name = "physics".to_owned();
 /// script.options.arch = "sm_90".parse().unwrap();
-/// script.deny_local = true;
+/// script.local_memory = warpsmith_build::Severity::Deny;
 /// script.run();
 /// ```
 #[derive(Clone, Debug)]
@@ -43,19 +43,36 @@ pub fn kernels(path: impl AsRef<Path>) {
 pub struct Script {
     /// The PTX goes to `NAME.ptx` in `OUT_DIR`, for `include_kernels!("NAME")`. By default it is `kernels`.
     pub name: String,
-    /// Whether to fail if anything stays in `.local`.
-    pub deny_local: bool,
+    /// What to do if anything stays in `.local`.
+    pub local_memory: Severity,
     /// How to build. Source positions are on, for the simulator's messages. Kernels in the package itself get
     /// its features.
     pub options: Options,
     path: PathBuf,
 }
 
+/// What a [`Script`] makes of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Nothing.
+    Allow,
+    /// A cargo warning.
+    Warn,
+    /// A failed build.
+    Deny,
+}
+
 impl Script {
     /// For the kernels at `path`, which is as for [`kernels`].
     pub fn new(path: impl AsRef<Path>) -> Self {
         let options = Options { line_info: true, ..Options::default() };
-        Self { name: "kernels".to_owned(), deny_local: false, options, path: path.as_ref().to_owned() }
+        Self {
+            name: "kernels".to_owned(),
+            local_memory: Severity::Warn,
+            options,
+            path: path.as_ref().to_owned(),
+        }
     }
 
     /// Compiles, and tells cargo. If that fails, it prints why and ends the process.
@@ -94,8 +111,9 @@ impl Script {
 
         // rustc's own warnings are left out, as it gives them again when it compiles the same code for the host.
         let report = Report::new(&output.kernels);
-        let warnings = report.warnings(false);
-        if self.deny_local && !warnings.is_empty() {
+        let warnings =
+            if self.local_memory == Severity::Allow { String::new() } else { report.warnings(false) };
+        if self.local_memory == Severity::Deny && !warnings.is_empty() {
             return Err(report.denied(false));
         }
         for line in warnings.trim_end().lines() {

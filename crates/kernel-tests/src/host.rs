@@ -177,6 +177,16 @@ fn an_untyped_launch_checks_sizes_and_has_figures() -> Outcome {
 }
 
 #[test]
+fn the_kernels_pass_unoptimised_too() {
+    // Without the two slowest.
+    run_self(|child| {
+        child
+            .args(["kernels::", "--skip", "a_block_of_any_size", "--skip", "every_shape"])
+            .env(UNOPTIMISED, "1")
+    });
+}
+
+#[test]
 fn ptxas_takes_every_kernel() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("kernels.ptx"), include_kernels!().as_str()).unwrap();
@@ -206,7 +216,10 @@ fn on_stand_in(arguments: &[&str], variables: &[(&str, &str)]) -> Option<String>
 
 #[test]
 fn all_passes_through_cust_on_the_stand_in() {
-    on_stand_in(&["--skip", "stand_in", "--skip", "ptxas"], &[("WARPSMITH_DEVICE", "gpu")]);
+    on_stand_in(
+        &["--skip", "stand_in", "--skip", "ptxas", "--skip", "unoptimised"],
+        &[("WARPSMITH_DEVICE", "gpu")],
+    );
 }
 
 #[test]

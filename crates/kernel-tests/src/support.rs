@@ -8,9 +8,16 @@ pub(crate) type Outcome = Result<(), Error>;
 
 const CHILD: &str = "WARPSMITH_TEST_CHILD";
 
+/// Has the tests use the kernels as compiled at `-O0`.
+pub(crate) const UNOPTIMISED: &str = "WARPSMITH_TEST_UNOPTIMISED";
+
 pub(crate) fn open() -> (Device, Module) {
     let device = Device::from_env().unwrap_or_else(|error| panic!("{error}"));
-    let module = device.load(warpsmith_host::include_kernels!()).unwrap_or_else(|error| panic!("{error}"));
+    let ptx = match std::env::var_os(UNOPTIMISED) {
+        Some(_) => warpsmith_host::include_kernels!("unoptimised"),
+        None => warpsmith_host::include_kernels!(),
+    };
+    let module = device.load(ptx).unwrap_or_else(|error| panic!("{error}"));
     (device, module)
 }
 

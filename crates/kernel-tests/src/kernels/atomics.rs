@@ -103,7 +103,7 @@ mod tests {
         let (device, module) = open();
         let wide: Vec<_> = scrambled(70)
             .into_iter()
-            .map(|n| (u64::from(n) * 0x1_0001_0001 | 0x11 << 40 | 5) & !0x0F00)
+            .map(|n| ((u64::from(n) * 0x1_0001_0001) | 0x1100_0000_0005) & !0x0F00)
             .collect();
         let fold = |combine: fn(u64, u64) -> u64| wide.iter().copied().reduce(combine).unwrap();
         let expected = [fold(|a, b| a & b), fold(|a, b| a | b), fold(|a, b| a ^ b)];

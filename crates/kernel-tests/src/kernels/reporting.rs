@@ -48,7 +48,7 @@ pub unsafe fn stray(out: *mut u32, offset: usize) {
 #[cfg(test)]
 mod tests {
     use super::{CHECK_LINE, check, speak, stray, take_too_much};
-    use crate::support::{Error, Shape, alone, open};
+    use crate::support::{Error, Shape, UNOPTIMISED, alone, open};
 
     #[test]
     fn a_kernel_prints() {
@@ -104,10 +104,9 @@ mod tests {
             let error =
                 open().1.launch::<take_too_much>(Shape::new(1, 1).with_shared_bytes(39), (10,)).unwrap_err();
             let text = error.to_string();
-            assert!(
-                text.contains("too little dynamic shared memory") && text.contains("reporting.rs"),
-                "{text}"
-            );
+            assert!(text.contains("too little dynamic shared memory"), "{text}");
+            // Only inlining tells the compiler who the caller is.
+            assert!(text.contains("reporting.rs") || std::env::var_os(UNOPTIMISED).is_some(), "{text}");
             Ok(())
         });
     }
