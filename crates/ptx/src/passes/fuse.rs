@@ -118,7 +118,11 @@ impl Fuser<'_> {
                 Op::Mul => Op::Mad,
                 Op::MulHigh(sign) => Op::MadHigh(sign),
                 Op::MulWide(sign) => Op::MadWide(sign),
-                Op::Shl if let Some((value, amount @ ..32)) = self.code.as_with_const(product, Op::Shl) => {
+                // In 64 bits ptxas makes two instructions of a shift and an addition, but three of such a `mad`.
+                Op::Shl
+                    if self.code[product].class == Class::B32
+                        && let Some((value, amount @ ..32)) = self.code.as_with_const(product, Op::Shl) =>
+                {
                     let factor = self.code.push_constant(self.code[product].class, 1 << amount);
                     return self.replace_with(Op::Mad, &[value, factor, addend]);
                 }
