@@ -17,7 +17,7 @@ const TILE: usize = SIDE * PATCH;
 pub fn matmul(a: &[f32], b: &[f32], depth: usize, mut product: OutTiles<f32, TILE, TILE>) {
     assert!(thread::block_size() == Dim3 { x: SIDE as u32, y: SIDE as u32, z: 1 });
     let (of_a, of_b) = (shared![f32; TILE, SIDE], shared![f32; SIDE, TILE]);
-    let (x, y) = (thread::index().x as usize % SIDE, thread::index().y as usize % SIDE);
+    let (x, y) = (thread::index().x as usize, thread::index().y as usize);
     let [width, _] = product.size();
     let Some(mut tile) = product.get_mut() else { return };
     let [left, top] = tile.origin();

@@ -12,7 +12,7 @@ const BLOCK_ROWS: usize = 8;
 pub fn transpose(input: &[f32], mut output: OutTiles<f32, TILE, TILE>) {
     assert!(thread::block_size() == Dim3 { x: TILE as u32, y: BLOCK_ROWS as u32, z: 1 });
     let staged = shared![f32; TILE, TILE + 1];
-    let (x, y) = (thread::index().x as usize % TILE, thread::index().y as usize % BLOCK_ROWS);
+    let (x, y) = (thread::index().x as usize, thread::index().y as usize);
     let [width, height] = output.size();
     let Some(mut tile) = output.get_mut() else { return };
     let [left, top] = tile.origin();

@@ -185,3 +185,14 @@ fn formatting_that_only_an_address_leads_to_needs_no_body_in_llvm_text() {
     project.succeeds("run kernel.ll -O0 --kernel k --grid 1 --block 1 --device sim out:out.bin:4");
     assert_eq!(project.words("out.bin"), [7]);
 }
+
+/// The `Option` that an output gives is told from `None` by its pointer, which an assumption says is not null.
+#[test]
+fn an_outputs_element_is_not_tested_for_null() {
+    let kernel = "#[warpsmith_device::kernel]
+        fn fill(mut out: warpsmith_device::Out2d<u32>) {
+            if let Some((_, cell)) = out.get_mut() { *cell = 7 }
+        }";
+    let ptx = Project::new(&[("kernel.rs", kernel)]).succeeds("build kernel.rs -o -").stdout;
+    assert_eq!(ptx.matches("setp.").count(), 3, "only `x`, `y` and `z` are tested: {ptx}");
+}

@@ -34,6 +34,17 @@ pub(crate) fn remove_dead_code(func: &mut Function, cfg: &Cfg) -> Changed {
     Changed::code_if(changed)
 }
 
+/// Removes every assumption. The code that computes one stays for [`remove_dead_code`].
+pub(crate) fn drop_assumptions(func: &mut Function, cfg: &Cfg) -> Changed {
+    let mut changed = false;
+    for &block in cfg.order() {
+        let before = func.insts(block).len();
+        func.retain_insts(block, |func, inst| func.op(inst) != Op::Assume);
+        changed |= func.insts(block).len() != before;
+    }
+    Changed::code_if(changed)
+}
+
 /// Keeps the block's parameters, and the arguments for them, that `keep` selects.
 pub(crate) fn retain_params(func: &mut Function, cfg: &Cfg, block: Block, keep: &[bool]) {
     let mut kept = keep.iter();

@@ -69,6 +69,7 @@ impl<'a> Driver<'a> {
             }
             Step::Simplify => crate::simplify::simplify(func, module, flow, self.stage),
             Step::DeadCode => crate::dead_code::remove_dead_code(func, &flow.cfg),
+            Step::DropAssumptions => crate::dead_code::drop_assumptions(func, &flow.cfg),
             Step::TidyCfg => crate::tidy_cfg::tidy_cfg(func, flow),
             Step::ThreadJumps => crate::thread_jumps::thread_jumps(func, flow),
             Step::TailCalls => crate::tail_calls::loop_tail_calls(self.id, func, flow),
@@ -134,7 +135,12 @@ impl<'a> Driver<'a> {
         }
         match step {
             Step::Simplify => self.is_simplified = changed != Changed::Graph,
-            Step::DeadCode | Step::TidyCfg | Step::FormLoops | Step::Hoist | Step::DeadStores => {}
+            Step::DeadCode
+            | Step::DropAssumptions
+            | Step::TidyCfg
+            | Step::FormLoops
+            | Step::Hoist
+            | Step::DeadStores => {}
             _ => self.is_simplified &= changed == Changed::Nothing,
         }
         self.log.text.push_str(&std::mem::take(&mut self.trace.text));

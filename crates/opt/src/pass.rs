@@ -47,6 +47,7 @@ passes! {
     Mem2Reg = "mem2reg", "turns scalar slots into SSA values";
     Simplify = "simplify", "propagates constants and ranges, numbers values and forwards loads";
     DeadCode = "dce", "removes unused instructions and block parameters";
+    DropAssumptions = "assumptions", "removes assumptions, so that what only they need can go";
     TidyCfg = "cfg", "removes empty blocks and joins straight lines";
     ThreadJumps = "thread", "skips branches that an edge's arguments decide";
     TailCalls = "tail-calls", "turns tail recursion into a loop";

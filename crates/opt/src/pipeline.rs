@@ -150,7 +150,13 @@ fn clean_up(driver: &mut Driver, module: &Module) {
 
 /// Unrolling makes indices constant, so SROA follows it; and promotion shows more trip counts.
 fn unroll(driver: &mut Driver, module: &Module) {
+    driver.stage = Stage::Threading;
     settle(driver, module, Reach::AroundArrays);
+    driver.stage = Stage::Middle;
+    if driver.run(module, Step::DropAssumptions) {
+        driver.run(module, Step::DeadCode);
+        settle(driver, module, Reach::AroundArrays);
+    }
     for _ in 0..MAX_ROUNDS {
         driver.run(module, Step::FormLoops);
         if !driver.run(module, Step::Unroll) {

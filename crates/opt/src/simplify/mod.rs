@@ -21,8 +21,8 @@ pub(crate) use memory::load_constant;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warpsmith_ir::{
-    BinaryOp, Block, CastOp, Def, EntityRef, Flags, Function, Inst, IntCond, Loc, Module, Op, Type, Value,
-    evaluate,
+    BinaryOp, Block, CastOp, Def, EntityRef, Flags, Function, Inst, IntCond, Loc, Module, Op, Special, Type,
+    Value, evaluate,
 };
 
 use self::control::Arrival;
@@ -40,6 +40,8 @@ const MAX_NESTING: u32 = 12;
 pub(crate) enum Stage {
     /// The one that keeps promises and assumptions, as the function may yet be inlined.
     Inlining,
+    /// The one that keeps assumptions until jumps have been threaded, which brings more tests within their reach.
+    Threading,
     /// The one that keeps promises for SROA and the loop passes. Assumptions are used once more, and dropped.
     Middle,
     /// The one that is cheaper on the GPU.
@@ -162,7 +164,7 @@ impl Simplifier<'_> {
             Op::Assume => {
                 let cond = self.func.args(inst)[0];
                 self.facts.assume(self.func, cond, true);
-                if self.stage == Stage::Inlining && self.func.as_const(cond).is_none() {
+                if self.stage < Stage::Middle && self.func.as_const(cond).is_none() {
                     self.keep(inst);
                 } else {
                     self.note(Changed::Code);
@@ -255,7 +257,10 @@ impl Simplifier<'_> {
         if let Some(value) = self.fold(op, args, ty).or_else(|| self.rewrite(op, flags, args, ty)) {
             return value;
         }
-        let fact = self.facts.of_result(self.func, op, flags, args, ty);
+        let mut fact = self.facts.of_result(self.func, op, flags, args, ty);
+        if let Op::Special(register) = op {
+            fact = fact.and(self.below_block_size(register).unwrap_or(fact));
+        }
         if let Some(bits) = fact.constant().filter(|_| ty.is_int()) {
             return self.func.constant(ty, bits.into());
         }
@@ -281,6 +286,19 @@ impl Simplifier<'_> {
         self.facts.define(result, fact);
         self.keep(inst);
         result
+    }
+
+    /// A thread's index is below its block's size, which the kernel may have asserted.
+    fn below_block_size(&self, index: Special) -> Option<Fact> {
+        let size = match index {
+            Special::ThreadX => Special::BlockSizeX,
+            Special::ThreadY => Special::BlockSizeY,
+            Special::ThreadZ => Special::BlockSizeZ,
+            _ => return None,
+        };
+        let &(size, home) = self.numbers.get(&Expression::new(Op::Special(size), &[], Type::I32))?;
+        let greatest = self.fact(size).max.checked_sub(1)?;
+        self.flow.tree().dominates(home, self.block).then(|| Fact::range(0, greatest))
     }
 
     #[inline]
