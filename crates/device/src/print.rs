@@ -7,7 +7,7 @@ use crate::half::{bf16, f16};
 /// The values are `bool` and numbers of up to 64 bits, at most 32 of them. A placeholder is
 /// `{name:[<>][+][#][0][width][.precision][x|X|o|e|E|?]}`. The driver does the formatting, as C does: a float
 /// with no precision gets 7 significant digits, or 15 for `f64`, and an exponent looks like `e+03`. On the
-/// CPU this is `std`'s macro.
+/// CPU this is `std`'s macro. Import it by name, since through `*` it is ambiguous with that one.
 ///
 /// ```
 /// use warpsmith_device::{kernel, println, thread};
