@@ -58,6 +58,8 @@ pub struct Options {
     pub pin_variables: bool,
     /// Cargo features to turn on, beside a crate's default ones.
     pub features: Vec<String>,
+    /// Leaves a crate's default features off.
+    pub no_default_features: bool,
     /// Lets rustc colour its messages.
     pub colour: bool,
     /// Where to keep rustc's products; by default `$WARPSMITH_CACHE`, or `warpsmith` in the user's cache folder.

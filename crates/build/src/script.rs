@@ -126,6 +126,8 @@ impl Script {
         let path = fs::canonicalize(&self.path).map_err(Error::reading(&self.path))?;
         let is_crate = path.join("Cargo.toml").is_file();
         if !is_crate || fs::canonicalize(".").is_ok_and(|package| package == path) {
+            // The list has the default features too, if they are on.
+            options.no_default_features = true;
             let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
             options.features.extend(features.split(',').filter(|name| !name.is_empty()).map(str::to_owned));
         }

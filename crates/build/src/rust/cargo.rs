@@ -61,6 +61,13 @@ fn check(input: &Path, folder: &Path, target_folder: &Path, options: &Options) -
     cargo
         .env("CARGO_ENCODED_RUSTFLAGS", rustc_flags(options).join("\x1f") + "\x1f--check-cfg=cfg(warpsmith)");
     cargo.args(options.features.iter().map(|feature| format!("--features={feature}")));
+    cargo.args(options.no_default_features.then_some("--no-default-features"));
+    // Under a build script these describe its package, and other packages' scripts would take them for their own.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_FEATURE_")) {
+            cargo.env_remove(name);
+        }
+    }
     cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_PROFILE_RELEASE_LTO", "false");
     cargo.env("CARGO_BUILD_BUILD_DIR", target_folder).env_remove("RUSTC_WORKSPACE_WRAPPER");
     let output = run(&mut cargo, input)?;
