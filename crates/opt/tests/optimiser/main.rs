@@ -2,7 +2,5 @@
 
 mod convergence;
 mod files;
-mod generate;
-mod random;
 mod run;
 mod scale;

@@ -1,0 +1,247 @@
+//! Random IR programs: the interpreter runs each as it was generated, and that is what the interpreter and the
+//! simulator must make of it once it is compiled.
+
+mod generate;
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use warpsmith_build::{Level, Placement, Program};
+use warpsmith_ir::Module;
+use warpsmith_opt::{Decision, Pass, Reason};
+
+use self::generate::{BUFFER_BYTES, MAX_THREADS, program};
+use crate::campaign::{Failure, Totals};
+use crate::choices::{Choices, input_bytes, shrink};
+use crate::launch::{Outcome, Simulated, Work, interpret};
+use crate::ptxas::{self, Ptxas};
+use crate::setting::{Setting, catching, kind_of};
+
+/// Seeds in a batch. Those of its programs that are assembled share one run of ptxas.
+pub(crate) const BATCH: u64 = 250;
+
+/// Each thread has an input of its own, and they diverge on the simulator.
+const THREADS: usize = 4;
+
+/// How many kinds of setting the seeds take turns at.
+const TURNS: u64 = 12;
+
+const SHRINK_ATTEMPTS: usize = 5000;
+
+const WRONG_IR: &str = "the optimised IR is wrong";
+
+pub(crate) struct Checker {
+    /// Compile each program in every way, and not only in the one whose turn it is.
+    pub(crate) every_setting: bool,
+    /// With the share of the programs that it sees, as one in so many.
+    pub(crate) ptxas: Option<(Ptxas, u32)>,
+}
+
+impl Checker {
+    pub(crate) fn check(&self, seeds: Range<u64>) -> Totals {
+        let (mut totals, mut sampled) = (Totals::default(), Vec::new());
+        for seed in seeds {
+            let case = Case::new(seed, program(seed, &mut Choices::new(seed)));
+            totals.count("programs", 1);
+            totals.count("programs in which a thread panics", usize::from(case.expected.len() > 1));
+            let settings =
+                if self.every_setting { all_settings(seed) } else { vec![setting(seed, seed % TURNS)] };
+            let mut rng = Rng::with_seed(seed);
+            let sample = self.ptxas.as_ref().filter(|(_, odds)| rng.u32(..odds) == 0);
+            let sample = sample.map(|_| rng.usize(..settings.len()));
+            for (index, setting) in settings.into_iter().enumerate() {
+                totals.count("compilations", 1);
+                match case.check(&setting) {
+                    Ok((ptx, decisions)) => {
+                        count_arrays(&decisions, &mut totals);
+                        sampled.extend((sample == Some(index)).then_some((seed, setting, ptx)));
+                    }
+                    Err(complaint) => {
+                        totals
+                            .failures
+                            .push(reduce(seed, setting, complaint, |case, with| case.check(with).err()));
+                        return totals;
+                    }
+                }
+            }
+        }
+        if let Some((ptxas, _)) = self.ptxas.as_ref().filter(|_| !sampled.is_empty()) {
+            totals.count("programs assembled by ptxas", sampled.len());
+            totals.failures.extend(assemble(ptxas, sampled));
+        }
+        totals
+    }
+}
+
+fn assemble(ptxas: &Ptxas, sampled: Vec<(u64, Setting, String)>) -> Option<Failure> {
+    let joined = ptxas::join(sampled.iter().map(|(_, _, ptx)| ptx.as_str()));
+    let together = ptxas.assemble(&joined).err()?;
+    let alone = sampled
+        .into_iter()
+        .find_map(|(seed, setting, ptx)| Some((seed, setting, ptxas.assemble(&ptx).err()?)));
+    let Some((seed, setting, complaint)) = alone else {
+        return Some(Failure { file_name: "joined.ptx".into(), text: joined, complaint: together });
+    };
+    Some(reduce(seed, setting, complaint, |case, setting| ptxas.assemble(&case.check(setting).ok()?.0).err()))
+}
+
+fn count_arrays(decisions: &[Decision], totals: &mut Totals) {
+    let placed = |placement| decisions.iter().filter(|made| made.placement == Some(placement)).count();
+    let is_split = |pair: &&[Decision]| {
+        pair[0].placement == Some(Placement::Shared)
+            && pair[1].slot.variable_offset == pair[0].slot.variable_offset + pair[0].slot.size_bytes
+            && matches!(pair[1].reason, Reason::TooLarge { .. })
+    };
+    totals.count("arrays put in registers", placed(Placement::Registers));
+    totals.count("arrays put in shared memory", placed(Placement::Shared));
+    totals
+        .count("arrays split between shared and local memory", decisions.windows(2).filter(is_split).count());
+}
+
+/// Most passes find little to do in a front end's output, until these have run.
+fn groundwork() -> [Pass; 4] {
+    ["sroa", "mem2reg", "simplify", "loops"].map(|name| name.parse().expect("the pass exists"))
+}
+
+fn setting(seed: u64, turn: u64) -> Setting {
+    let (mut rng, all) = (Rng::with_seed(seed.rotate_left(32) ^ turn), Pass::all().collect::<Vec<_>>());
+    let mut any_pass = || all[rng.usize(..all.len())];
+    let setting = match turn {
+        0 => Setting::level(Level::O0),
+        1 => Setting::level(Level::O1),
+        2 | 3 => Setting::level(Level::O2),
+        4 => Setting::arrays(Placement::Registers, None),
+        5 => Setting::arrays(Placement::Shared, None),
+        6 => Setting::arrays(Placement::Local, None),
+        // Arrays that just miss their share are split.
+        7 => Setting::arrays(Placement::Shared, Some(MAX_THREADS * 4 * rng.u32(3..16))),
+        8 => Setting::passes(vec![any_pass()]),
+        9 => Setting::passes(groundwork().into_iter().chain([any_pass()]).collect()),
+        _ => {
+            let mut passes: Vec<Pass> = (0..10).map(|_| any_pass()).collect();
+            for pass in [groundwork()[1], groundwork()[3]] {
+                passes.insert(rng.usize(..4), pass);
+            }
+            Setting::passes(passes)
+        }
+    };
+    setting.on_new_gpu(rng.bool())
+}
+
+fn all_settings(seed: u64) -> Vec<Setting> {
+    let alone = Pass::all().map(|pass| Setting::passes(vec![pass]));
+    let prepared = Pass::all().map(|pass| Setting::passes(groundwork().into_iter().chain([pass]).collect()));
+    (0..TURNS).map(|turn| setting(seed, turn)).chain(alone).chain(prepared).collect()
+}
+
+/// A program, its input, and what it does.
+struct Case {
+    module: Module,
+    kernel: String,
+    /// The input buffer, then what the output buffer holds at first.
+    bytes: Vec<u8>,
+    /// For each launch, the threads whose data it gets and its outcome.
+    expected: Vec<(Range<usize>, Outcome)>,
+}
+
+impl Case {
+    fn new(seed: u64, module: Module) -> Self {
+        let kernel = module.kernels().map(|id| module.functions[id].header.name.clone()).collect();
+        let bytes = input_bytes(seed, 2 * THREADS * BUFFER_BYTES);
+        let mut case = Self { module, kernel, bytes, expected: Vec::new() };
+        let run = |threads: Range<usize>| (threads.clone(), interpret(&case.module, case.work(threads)));
+        let expected = match run(0..THREADS) {
+            // Which of several threads panics first is open, and a panic hides what the others compute.
+            (_, Outcome::Panic(_)) => (0..THREADS).map(|thread| run(thread..thread + 1)).collect(),
+            together => vec![together],
+        };
+        if let Some((_, fault)) = expected.iter().find(|(_, outcome)| matches!(outcome, Outcome::Fault(_))) {
+            panic!("seed {seed} is not well defined: {fault}");
+        }
+        case.expected = expected;
+        case
+    }
+
+    fn work(&self, threads: Range<usize>) -> Work<'_> {
+        let (input, output) = self.bytes.split_at(THREADS * BUFFER_BYTES);
+        let bytes = threads.start * BUFFER_BYTES..threads.end * BUFFER_BYTES;
+        let (input, output) = (&input[bytes.clone()], &output[bytes]);
+        Work { kernel: &self.kernel, blocks: 1, threads: threads.len() as u32, input, output }
+    }
+
+    fn check(&self, setting: &Setting) -> Result<(String, Vec<Decision>), String> {
+        catching(|| {
+            let loaded = Program::from_module(self.module.clone(), &setting.options);
+            let mut program = loaded.map_err(|error| format!("it is refused: {error}"))?;
+            let (ptx, log) = setting.compile(&mut program, setting.passes.is_some())?;
+            // The interpreter is slow, but knows where each slot ends, which the simulator does not.
+            let (threads, expected) = &self.expected[0];
+            let first = interpret(&program.module, self.work(threads.start..threads.start + 1));
+            first.hold_against(expected, BUFFER_BYTES).map_err(|how| format!("{WRONG_IR}: {how}"))?;
+            let simulated = Simulated::new(&ptx)?;
+            if let Err(complaint) = self.compare("the PTX is wrong", |work| simulated.run(work)) {
+                self.compare(WRONG_IR, |work| interpret(&program.module, work))?;
+                return Err(complaint);
+            }
+            Ok((ptx, log.decisions))
+        })
+    }
+
+    fn compare(&self, verdict: &str, run: impl Fn(Work) -> Outcome) -> Result<(), String> {
+        self.expected.iter().try_for_each(|(threads, expected)| {
+            let difference = run(self.work(threads.clone())).hold_against(expected, BUFFER_BYTES);
+            difference.map_err(|how| format!("{verdict}: with the data of threads {threads:?}, {how}"))
+        })
+    }
+}
+
+/// Shrinks the program, and then the list of passes. `judge` gives a complaint, if it has one.
+fn reduce(
+    seed: u64,
+    mut setting: Setting,
+    mut complaint: String,
+    judge: impl Fn(&Case, &Setting) -> Option<String>,
+) -> Failure {
+    let mut fails = |module: &Module, setting: &Setting| {
+        let new = judge(&Case::new(seed, module.clone()), setting);
+        new.filter(|new| kind_of(new) == kind_of(&complaint)).map(|new| complaint = new).is_some()
+    };
+    let module =
+        shrink(seed, SHRINK_ATTEMPTS, |choices| program(seed, choices), |module| fails(module, &setting));
+    for index in (0..setting.passes.as_ref().map_or(0, Vec::len)).rev() {
+        let mut shorter = setting.clone();
+        shorter.passes.iter_mut().for_each(|passes| _ = passes.remove(index));
+        if fails(&module, &shorter) {
+            setting = shorter;
+        }
+    }
+    let complaint = format!("{setting}: {complaint}");
+    let comment: String = complaint.lines().map(|line| format!("; {line}\n")).collect();
+    Failure { file_name: format!("seed-{seed}.wir"), text: format!("{comment}{module}"), complaint }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::campaign::Campaign;
+
+    #[test]
+    fn random_programs_compute_the_same_however_they_are_compiled() {
+        let checker = Checker { every_setting: false, ptxas: Ptxas::find().map(|ptxas| (ptxas, 40)) };
+        let (totals, _) = Campaign::quick(0..1500).run(BATCH, |_, seeds| checker.check(seeds));
+        totals.assert_clean();
+        assert!(totals.counts.values().all(|&count| count > 0), "something is never tried: {totals:?}");
+        assert!(totals.counts["programs in which a thread panics"] < 500, "too many panic to say much");
+    }
+
+    #[test]
+    fn a_failure_shrinks_to_a_small_file_that_still_fails() {
+        let judge = |case: &Case, _: &Setting| case.module.to_string().contains("memmove").then(String::new);
+        let text_of = |seed| program(seed, &mut Choices::new(seed)).to_string();
+        let seed =
+            (0..).find(|&seed| text_of(seed).contains("memmove") && text_of(seed).lines().count() > 500);
+        let failure = reduce(seed.unwrap(), Setting::default(), String::new(), judge);
+        assert!(failure.text.contains("memmove") && failure.text.lines().count() < 100, "{}", failure.text);
+        failure.text.parse::<Module>().unwrap();
+    }
+}

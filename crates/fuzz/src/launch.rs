@@ -1,0 +1,132 @@
+//! Runs a kernel that takes an input and an output buffer, on the interpreter or on the simulator.
+
+use std::fmt;
+
+use warpsmith_ir::{Fault, Interpreter, Module};
+use warpsmith_sim::{Device, FaultKind, Launch};
+
+/// Far more than a generated program takes, so that only a broken loop reaches it.
+const MAX_STEPS: u64 = 20_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Output(Vec<u8>),
+    Panic(String),
+    /// Something that no well-defined program does.
+    Fault(String),
+}
+
+/// One launch.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    pub(crate) kernel: &'a str,
+    pub(crate) blocks: u32,
+    pub(crate) threads: u32,
+    pub(crate) input: &'a [u8],
+    /// What the output buffer holds at first.
+    pub(crate) output: &'a [u8],
+}
+
+pub(crate) fn interpret(module: &Module, work: Work) -> Outcome {
+    let run = || {
+        let mut interpreter = Interpreter::new(module, MAX_STEPS)?;
+        let (input, output) = (interpreter.allocate(work.input)?, interpreter.allocate(work.output)?);
+        let kernel = module.find_function(work.kernel).ok_or(Fault::BadCall(work.kernel.into()))?;
+        interpreter.launch(
+            kernel,
+            [work.blocks, 1, 1],
+            [work.threads, 1, 1],
+            &[input.into(), output.into()],
+        )?;
+        Ok(interpreter.bytes(output, work.output.len())?.to_vec())
+    };
+    match run() {
+        Ok(bytes) => Outcome::Output(bytes),
+        Err(Fault::Panic(message)) => Outcome::Panic(message.unwrap_or_default()),
+        Err(fault) => Outcome::Fault(fault.to_string()),
+    }
+}
+
+/// PTX that is ready to run.
+pub(crate) struct Simulated<'a> {
+    ptx: &'a str,
+    module: warpsmith_sim::Module,
+}
+
+impl<'a> Simulated<'a> {
+    pub(crate) fn new(ptx: &'a str) -> Result<Self, String> {
+        match warpsmith_sim::Module::parse(ptx) {
+            Ok(module) => Ok(Self { ptx, module }),
+            Err(error) => Err(format!("the simulator cannot read the PTX: {error}")),
+        }
+    }
+
+    pub(crate) fn run(&self, work: Work) -> Outcome {
+        self.try_run(work).unwrap_or_else(|error| Outcome::Fault(error.to_string()))
+    }
+
+    fn try_run(&self, work: Work) -> Result<Outcome, warpsmith_sim::Error> {
+        let mut device = Device::new();
+        device.limits_mut().max_steps = MAX_STEPS;
+        let loaded = device.load(&self.module)?;
+        let mut buffer = |name, bytes: &[u8]| {
+            let address = device.allocate(name, bytes.len() as u64)?;
+            device.write(address, bytes).map(|()| address)
+        };
+        let buffers = [buffer("input", work.input)?, buffer("output", work.output)?];
+        let record = device.allocate_mapped("the panic record", 16)?;
+        device.write(record, &[0; 16])?;
+        if let Some((pointer, _)) = loaded.variable("__warpsmith_panic_record") {
+            device.write(pointer, &record.to_le_bytes())?;
+        }
+        let shape = Launch::new(work.blocks, work.threads);
+        match device.launch(&loaded, work.kernel, &shape, &buffers.map(u64::to_le_bytes)) {
+            Ok(_) => {
+                let mut output = vec![0; work.output.len()];
+                device.read(buffers[1], &mut output).map(|()| Outcome::Output(output))
+            }
+            Err(warpsmith_sim::Error::Fault(fault)) if fault.kind == FaultKind::Trap => {
+                let mut site = [0; 4];
+                device.read(record, &mut site)?;
+                let message = u32::from_le_bytes(site).checked_sub(1).and_then(|site| self.message(site));
+                Ok(message.map_or(Outcome::Fault(fault.to_string()), Outcome::Panic))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn message(&self, site: u32) -> Option<String> {
+        let key = format!("\"site\":{site},");
+        let line =
+            self.ptx.lines().find(|line| line.starts_with("// warpsmith-panic") && line.contains(&key))?;
+        Some(line.split_once("\"message\":\"")?.1.trim_end_matches("\"}").to_owned())
+    }
+}
+
+impl Outcome {
+    /// Complains unless this is the `expected` outcome of threads that each have `thread_bytes` of output, or of
+    /// the first few of them.
+    pub(crate) fn hold_against(&self, expected: &Self, thread_bytes: usize) -> Result<(), String> {
+        let (Self::Output(actual), Self::Output(expected)) = (self, expected) else {
+            return if self == expected { Ok(()) } else { Err(format!("{self} in place of {expected}")) };
+        };
+        let mut words = actual.as_chunks::<4>().0.iter().zip(expected.as_chunks::<4>().0).enumerate();
+        let Some((index, (&actual, &expected))) = words.find(|(_, (actual, expected))| actual != expected)
+        else {
+            return Ok(());
+        };
+        let (thread, byte) = (4 * index / thread_bytes, 4 * index % thread_bytes);
+        let [actual, expected] = [actual, expected].map(u32::from_le_bytes);
+        Err(format!("thread {thread} leaves {actual:#x} at byte {byte}, not {expected:#x}"))
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Output(_) => write!(out, "a normal end"),
+            Self::Panic(message) => write!(out, "the panic `{message}`"),
+            Self::Fault(fault) => write!(out, "the fault `{fault}`"),
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Rust programs: what the simulator makes of each must be what its native build computes.
+//!
+//! Many programs share one source file, because rustc is slow to start. Each is a module with a function
+//! `run(thread, input, out)`. `support/` holds what they are compiled with.
+
+mod generate;
+mod operations;
+
+use std::fmt::Write;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+use warpsmith_build::{Level, Placement, Program};
+
+use self::generate::program;
+use crate::campaign::{Failure, Totals};
+use crate::choices::{Choices, shrink};
+use crate::launch::{Outcome, Simulated, Work};
+use crate::ptxas::Ptxas;
+use crate::setting::{Setting, catching, kind_of};
+
+/// Programs in one source file.
+pub(crate) const BATCH: u64 = 50;
+
+/// Two warps. `support/` has the same three numbers.
+const THREADS: usize = 64;
+const INPUT_BYTES: usize = 64;
+const OUTPUT_BYTES: usize = 256;
+
+/// Each takes two runs of rustc.
+const SHRINK_ATTEMPTS: usize = 150;
+
+const PRELUDE: &str = include_str!("support/prelude.rs");
+const NATIVE: &str = include_str!("support/native.rs");
+
+/// One program and its input.
+struct Case {
+    name: String,
+    /// The body of its module.
+    source: String,
+    /// For whole blocks.
+    input: Vec<u8>,
+    /// Whether its threads wait for each other.
+    cooperates: bool,
+}
+
+/// What is wrong, and with which of the cases if that is known.
+struct Complaint {
+    case: Option<usize>,
+    setting: Box<Setting>,
+    text: String,
+}
+
+pub(crate) struct Checker {
+    every_setting: bool,
+    ptxas: Option<(Ptxas, u32)>,
+    folder: TempDir,
+}
+
+impl Checker {
+    pub(crate) fn new(every_setting: bool, ptxas: Option<(Ptxas, u32)>) -> Self {
+        Self { every_setting, ptxas, folder: TempDir::new().expect("there is a folder for temporary files") }
+    }
+
+    pub(crate) fn check(&self, job: usize, seeds: Range<u64>) -> Totals {
+        let cases: Vec<Case> = seeds.clone().map(|seed| program(seed, &mut Choices::new(seed))).collect();
+        let (turn, mut totals) = (seeds.start / BATCH, Totals::default());
+        let settings = self.settings(turn);
+        let assembles = self.ptxas.as_ref().is_some_and(|&(_, odds)| turn.is_multiple_of(odds.into()));
+        totals.count("programs", cases.len());
+        totals.count("programs whose threads cooperate", cases.iter().filter(|case| case.cooperates).count());
+        totals.count("compilations", cases.len() * settings.len());
+        totals.count("programs assembled by ptxas", if assembles { cases.len() } else { 0 });
+        let Err(mut complaint) = self.judge(job, &cases, &settings, assembles) else { return totals };
+
+        let (setting, kind) = ([(*complaint.setting).clone()], kind_of(&complaint.text).to_owned());
+        let suspect = complaint.case;
+        let mut fails = |cases: &[Case]| {
+            let new = self.judge(job, cases, &setting, kind.starts_with("ptxas")).err();
+            new.filter(|new| kind_of(&new.text) == kind).map(|new| complaint = new).is_some()
+        };
+        let alone = suspect.into_iter().chain(0..cases.len()).find(|&index| fails(&cases[index..=index]));
+        let smallest = alone.map(|index| {
+            let seed = seeds.start + index as u64;
+            [shrink(seed, SHRINK_ATTEMPTS, |choices| [program(seed, choices)], |case| fails(case))]
+        });
+        totals.failures.push(failure(smallest.as_ref().map_or(&cases, |case| &case[0]), complaint));
+        totals
+    }
+
+    pub(crate) fn check_operations(&self) -> Totals {
+        let (cases, mut totals) = (operations::cases(), Totals::default());
+        let settings = [Level::O0, Level::O2].map(Setting::level);
+        for case in &cases {
+            let operations = case.source.matches("put(").count();
+            totals.count("operations", operations);
+            totals.count("results compared", operations * case.input.len() / INPUT_BYTES * settings.len());
+        }
+        if let Err(complaint) = self.judge(0, &cases, &settings, self.ptxas.is_some()) {
+            totals
+                .failures
+                .push(failure(complaint.case.map_or(&cases, |index| &cases[index..=index]), complaint));
+        }
+        totals
+    }
+
+    /// The default, and one of the others in turn.
+    fn settings(&self, turn: u64) -> Vec<Setting> {
+        let mut others = vec![
+            Setting::arrays(Placement::Shared, None),
+            Setting::level(Level::O0),
+            Setting::arrays(Placement::Registers, None),
+            Setting::level(Level::O1),
+            Setting::arrays(Placement::Shared, Some(THREADS as u32 * 24)),
+            Setting::arrays(Placement::Local, None),
+        ];
+        if !self.every_setting {
+            others = vec![others.swap_remove(turn as usize % others.len())];
+        }
+        [Setting::default().on_new_gpu(true)].into_iter().chain(others).collect()
+    }
+
+    /// `assembles` has ptxas see the PTX of the first setting.
+    fn judge(
+        &self,
+        job: usize,
+        cases: &[Case],
+        settings: &[Setting],
+        assembles: bool,
+    ) -> Result<(), Complaint> {
+        // A job keeps its path, so that each batch replaces the last in the cache.
+        let folder = self.folder.path().join(format!("job{job}"));
+        let expected = run_natively(&folder, cases);
+        let path = write(&folder, "kernels.rs", kernels(cases));
+        for (index, setting) in settings.iter().enumerate() {
+            let (mut options, mut current) = (setting.options.clone(), None);
+            options.cache_folder = Some(self.folder.path().join("cache"));
+            let verdict = catching(|| {
+                let mut program =
+                    Program::load(&path, &options).map_err(|error| format!("it is refused: {error}"))?;
+                let (ptx, _) = setting.compile(&mut program, false)?;
+                let simulated = Simulated::new(&ptx)?;
+                for (index, (case, expected)) in cases.iter().zip(&expected).enumerate() {
+                    current = Some(index);
+                    let blocks = case.input.len() / INPUT_BYTES / THREADS;
+                    let actual = simulated.run(Work {
+                        kernel: &format!("run_{}", case.name),
+                        blocks: blocks as u32,
+                        threads: THREADS as u32,
+                        input: &case.input,
+                        output: &vec![0; blocks * THREADS * OUTPUT_BYTES],
+                    });
+                    actual
+                        .hold_against(expected, OUTPUT_BYTES)
+                        .map_err(|how| format!("the PTX is wrong: {how}"))?;
+                }
+                current = None;
+                self.ptxas
+                    .iter()
+                    .filter(|_| assembles && index == 0)
+                    .try_for_each(|(ptxas, _)| ptxas.assemble(&ptx))
+            });
+            verdict.map_err(|text| Complaint { case: current, setting: setting.clone().into(), text })?;
+        }
+        Ok(())
+    }
+}
+
+fn failure(cases: &[Case], Complaint { setting, text, .. }: Complaint) -> Failure {
+    let complaint = format!("{setting}: {text}");
+    let comment: String = complaint.lines().map(|line| format!("// {line}\n")).collect();
+    Failure { file_name: format!("{}.rs", cases[0].name), text: comment + &kernels(cases), complaint }
+}
+
+fn modules(cases: &[Case]) -> String {
+    let module = |case: &Case| format!("mod {} {{\nuse super::*;\n{}}}\n", case.name, case.source);
+    cases.iter().map(module).fold(PRELUDE.to_owned(), |all, module| all + &module)
+}
+
+/// A file that `warpsmith build` takes.
+fn kernels(cases: &[Case]) -> String {
+    let mut text = modules(cases) + "use warpsmith_device::{block, shared, warp::{self, Group}};\n";
+    for Case { name, .. } in cases {
+        _ = writeln!(
+            text,
+            "#[warpsmith_device::kernel(max_threads = {THREADS})]
+unsafe fn run_{name}(input: *const Input, out: *mut Output) {{
+    let i = warpsmith_device::thread::global_index();
+    unsafe {{ {name}::run(i % {THREADS}, &*input.add(i), &mut *out.add(i)) }}
+}}"
+        );
+    }
+    text
+}
+
+fn write(folder: &Path, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    let path = folder.join(name);
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::write(&path, contents))
+        .expect("a temporary file is written");
+    path
+}
+
+/// The reference is rustc's unoptimised build. If that fails, the generator is at fault.
+fn run_natively(folder: &Path, cases: &[Case]) -> Vec<Outcome> {
+    let threads = |case: &Case| case.input.len() / INPUT_BYTES;
+    let row = |case: &Case| format!("({}::run, {}, {}),\n", case.name, threads(case), case.cooperates);
+    let table: String = cases.iter().map(row).collect();
+    let source = format!("{}{NATIVE}const PROGRAMS: &[(Run, usize, bool)] = &[\n{table}];\n", modules(cases));
+    let succeed = |command: &mut Command| {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        assert!(
+            output.status.success(),
+            "from {}: {}",
+            cases[0].name,
+            String::from_utf8_lossy(&output.stderr)
+        );
+        output.stdout
+    };
+    let (mut rustc, binary) =
+        (Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into())), folder.join("native"));
+    rustc.args([
+        "--edition=2024",
+        "-Cdebug-assertions=off",
+        "-Cpanic=abort",
+        "-Ccodegen-units=1",
+        "-Cstrip=symbols",
+    ]);
+    succeed(rustc.arg(write(folder, "native.rs", source)).arg("-o").arg(&binary));
+    let inputs: Vec<&[u8]> = cases.iter().map(|case| &case.input[..]).collect();
+    let mut outputs =
+        succeed(Command::new(binary).arg(write(folder, "input.bin", inputs.concat()))).into_iter();
+    cases
+        .iter()
+        .map(|case| Outcome::Output(outputs.by_ref().take(threads(case) * OUTPUT_BYTES).collect()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_programs_and_each_operation_compute_what_they_do_natively() {
+        let checker = Checker::new(true, None);
+        let totals = checker.check(0, 0..24);
+        totals.assert_clean();
+        assert!(totals.counts["programs whose threads cooperate"] > 0);
+        checker.check_operations().assert_clean();
+    }
+}
