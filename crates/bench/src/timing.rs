@@ -2,7 +2,8 @@
 //!
 //! - Launches go round several copies of the buffers, twice as large together as the second-level cache.
 //! - Variants take turns, and the one that goes first changes, so that a drifting clock slows all alike.
-//! - The whole series is queued at once, so the card never waits for the host between an event and its launch.
+//! - The whole series is queued at once, so that the card does not wait for the host between an event and its launch.
+//!   Where a kernel is so short that it would, the card is given a buffer to clear before each.
 //! - Outputs are restored after each launch, outside the events.
 
 use std::time::Duration;
@@ -15,6 +16,9 @@ use crate::{Error, Trial};
 
 /// How long the card works before anything counts: an idle one takes some milliseconds to raise its clock.
 const WARM_UP: Duration = Duration::from_millis(40);
+
+/// The host can queue a launch and its events in less time than this, in milliseconds.
+const QUEUEING_MS: f64 = 0.05;
 
 /// A problem that needs more copies than this to fill the cache is so small that launching it is all that is timed.
 const MAX_COPIES: u64 = 256;
@@ -38,9 +42,12 @@ impl Trial<'_> {
             (0..count).map(|_| Placed::new(self.device, self.problem)).collect::<Result<Vec<_>, _>>()?;
         let originals = Placed::new(self.device, self.problem)?.results;
 
-        let first_round: f64 = self.series(1, &mut copies, &originals)?.iter().flatten().sum();
-        let warming = ((WARM_UP.as_secs_f64() * 1e3 / first_round) as u32).clamp(1, 4 * repeats);
-        let mut times = self.series(warming + repeats, &mut copies, &originals)?;
+        let first_round = self.series(1, &mut copies, &originals, 0)?.concat();
+        let warming =
+            ((WARM_UP.as_secs_f64() * 1e3 / first_round.iter().sum::<f64>()) as u32).clamp(1, 4 * repeats);
+        let filler_bytes =
+            if first_round.iter().any(|&time| time < QUEUEING_MS) { 4 * cache_bytes } else { 0 };
+        let mut times = self.series(warming + repeats, &mut copies, &originals, filler_bytes as usize)?;
         times.iter_mut().for_each(|times| _ = times.drain(..warming as usize));
         Ok(times)
     }
@@ -50,8 +57,9 @@ impl Trial<'_> {
         rounds: u32,
         copies: &mut [Placed],
         originals: &[Buffer<u8>],
+        filler_bytes: usize,
     ) -> Result<Vec<Vec<f64>>, Error> {
-        let count = self.variants.len();
+        let (count, mut filler) = (self.variants.len(), self.device.zeroed::<u8>(filler_bytes)?);
         let order = (0..rounds as usize).flat_map(|round| (0..count).map(move |turn| (round + turn) % count));
         let events = self.device.scope(|scope| {
             let mut copies: Vec<_> = (copies.iter_mut())
@@ -59,10 +67,11 @@ impl Trial<'_> {
                     (&copy.parameters, copy.results.iter_mut().map(|it| scope.lend(it)).collect::<Vec<_>>())
                 })
                 .collect();
-            let (stream, copy_count) = (scope.stream()?, copies.len());
+            let (stream, copy_count, mut filler) = (scope.stream()?, copies.len(), scope.lend(&mut filler));
             let mut events: Vec<(usize, Event, Event)> = Vec::new();
             for (launch, variant) in order.enumerate() {
                 let (parameters, results) = &mut copies[launch % copy_count];
+                stream.clear(&mut filler)?;
                 let start = stream.record()?;
                 // SAFETY: this launch has been checked, and the scope holds its buffers.
                 unsafe {
