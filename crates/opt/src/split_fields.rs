@@ -53,8 +53,8 @@ pub(crate) fn split_fields(func: &mut Function, module: &Module, flow: &Flow) ->
         let Some(Layout { element_bytes, fields }) = layout else { continue };
         for field in fields.iter_mut().filter(|field| field.is_read) {
             let mut data = *func.slot(slot);
-            data.size_bytes =
-                (data.size_bytes.saturating_sub(field.end) / *element_bytes + 1) * field.stride_bytes();
+            // The slot may end within a field, whose first bytes a narrower access still reaches.
+            data.size_bytes = (data.size_bytes - field.start).div_ceil(*element_bytes) * field.stride_bytes();
             field.array = Some(func.create_slot(data));
         }
     }
