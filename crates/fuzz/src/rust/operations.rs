@@ -50,6 +50,8 @@ const OF_FLOATS: &str = "
 const FROM_FLOATS: &str = "
     a == b; a != b; a < b; a <= b; a > b; a >= b; !(a < b); a.total_cmp(&b) as i8; a.classify() as u8
     a.is_nan(); a.is_finite(); a.is_normal(); a.is_sign_negative()
+    (-a).to_bits(); a.abs().to_bits(); (-a.abs()).to_bits(); a.copysign(-b).to_bits(); (-a).total_cmp(&b) as i8
+    (if a < b { a } else { -b }).to_bits()
     a as u8; a as i8; a as u16; a as i16; a as u32; a as i32; a as u64; a as i64; a as u128; a as i128";
 
 const AMOUNTS: [u32; 19] = [0, 1, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 256, u32::MAX];
