@@ -26,6 +26,9 @@ pub enum Fault {
     /// It accessed this address, which is less aligned than the access says.
     #[error("an access at {0:#x} is misaligned")]
     Misaligned(u64),
+    /// It copied to this address with `memcpy`, from a range that partly overlaps.
+    #[error("a copy to {0:#x} overlaps its source")]
+    Overlap(u64),
     /// It called something that has no body, or with the wrong number of arguments or results.
     #[error("{0} cannot be called like this")]
     BadCall(String),

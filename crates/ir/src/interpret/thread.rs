@@ -199,6 +199,9 @@ impl<'a> Thread<'a> {
                 };
                 memory.store(address, ty.bytes(), Align::ONE, new).map(|()| old)?
             }
+            Op::MemCopy(_) if (1..args[2]).contains(&args[0].abs_diff(args[1])) => {
+                return Err(Fault::Overlap(address));
+            }
             Op::MemCopy(transfer) | Op::MemMove(transfer) => {
                 let bytes = memory.bytes(args[1] as u64, args[2] as u64, transfer.from)?.to_vec();
                 memory.bytes(address, args[2] as u64, transfer.to)?.copy_from_slice(&bytes);
