@@ -39,7 +39,10 @@ impl Ptxas {
 pub(crate) fn join<'a>(modules: impl Iterator<Item = &'a str>) -> String {
     let mut joined = String::from(".version 8.1\n.target sm_90\n.address_size 64\n");
     let mut declared = HashSet::new();
-    for line in modules.flat_map(str::lines) {
+    // The optimiser gives every module's shared memory the same name.
+    let rename = |(index, ptx): (usize, &str)| ptx.replace("warpsmith_arrays", &format!("arrays_{index}"));
+    let modules: Vec<String> = modules.enumerate().map(rename).collect();
+    for line in modules.iter().flat_map(|ptx| ptx.lines()) {
         let is_preamble = [".version", ".target", ".address_size"].iter().any(|word| line.starts_with(word));
         let is_variable = line.starts_with(".visible") && line.ends_with(';');
         if !is_preamble && (!is_variable || declared.insert(line)) {

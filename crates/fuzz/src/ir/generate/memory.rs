@@ -51,7 +51,11 @@ impl Generator<'_> {
         } else {
             self.fill((address, align(8)), size_bytes);
         }
-        let record_bytes = if size_bytes >= 32 && self.rng.one_in(3) { 16 } else { 0 };
+        let record_bytes = if size_bytes >= 32 && self.rng.one_in(3) {
+            element_bytes.max(4) * self.rng.u32(2..5)
+        } else {
+            0
+        };
         let object = Object { element_bytes, record_bytes, ..Object::new(address, size_bytes, true) };
         if self.rng.one_in(5) {
             // It is written, and then moved.
@@ -204,11 +208,13 @@ impl Generator<'_> {
         let room = (object.size_bytes - size_bytes) / multiple;
         let skip = if self.rng.one_in(3) { 0 } else { self.rng.u32(..=room) };
         let mut address = self.build.field(base, (skip * multiple).into());
-        if may_vary && object.record_bytes > 0 {
-            let start = skip * multiple % object.record_bytes;
-            let index = self.index((object.size_bytes - size_bytes - start) / object.record_bytes + 1);
-            let record = self.element(base, index, object.record_bytes);
-            address = self.build.field(record, start.into());
+        if object.record_bytes > 0 {
+            if may_vary && object.record_bytes.is_multiple_of(multiple) {
+                let start = skip * multiple % object.record_bytes;
+                let index = self.index((object.size_bytes - size_bytes - start) / object.record_bytes + 1);
+                let record = self.element(base, index, object.record_bytes);
+                address = self.build.field(record, start.into());
+            }
         } else if may_vary && skip < room && self.rng.one_in(if object.element_bytes == 0 { 8 } else { 2 }) {
             let step = self.rng.u32(1..=(room - skip).min(3));
             let count = self.rng.u32(2..=(room - skip) / step + 1);

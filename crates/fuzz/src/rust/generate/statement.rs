@@ -69,7 +69,7 @@ impl Generator<'_> {
         let name = self.fresh_name();
         self.variables.push(Variable::mutable(&name, &helper.result));
         Some(format!(
-            "let mut {name} = {{ let given = {given}; {}(&mut {}, given) }};\n",
+            "let mut {name} = {{ let argument = {given}; {}(&mut {}, argument) }};\n",
             helper.name, lent.text
         ))
     }
