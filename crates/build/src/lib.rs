@@ -14,6 +14,7 @@
 
 mod error;
 mod fast_math;
+mod input;
 mod obstacle;
 mod program;
 mod reach;
@@ -23,6 +24,8 @@ mod script;
 mod sources;
 
 pub use error::Error;
+#[doc(hidden)]
+pub use input::read_input;
 pub use obstacle::Obstacle;
 pub use program::Program;
 #[doc(hidden)]

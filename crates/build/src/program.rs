@@ -1,5 +1,6 @@
 //! The pipeline, step by step: read, link the runtime, optimise, check, emit.
 
+use crate::input::{as_text, read_input};
 use crate::obstacle::Rules;
 use crate::{Error, Level, Options, Output, fast_math, reach, runtime, rust, sources};
 use std::fs;
@@ -37,7 +38,7 @@ impl Program {
             Some("rs") => rust::file::compile(input, options)?,
             // The reader says what to do with bitcode.
             Some("ll" | "bc") => {
-                let text = fs::read(input).map_err(Error::reading(input))?;
+                let text = read_input(input)?;
                 let modules = vec![(input.display().to_string(), text)];
                 let mut program =
                     Self::from_llvm(rust::Compiled { modules, ..Default::default() }, false, options)?;
@@ -74,11 +75,12 @@ impl Program {
     }
 
     fn from_text(input: &Path, options: &Options) -> Result<Self, Error> {
-        let bytes = fs::read(input).map_err(Error::reading(input))?;
+        let bytes = read_input(input)?;
         let invalid = |separator, error: &dyn std::fmt::Display| {
             Error::InvalidIr(format!("{}:{separator}{error}", input.display()))
         };
-        let text = str::from_utf8(&bytes).map_err(|_| invalid(" ", &"this file is not UTF-8 text"))?;
+        let text = as_text(&bytes)
+            .map_err(|(line, column)| invalid("", &format!("{line}:{column}: this is not UTF-8 text")))?;
         let module: Module = text.parse().map_err(|error| invalid("", &error))?;
         warpsmith_ir::verify(&module).map_err(|error| invalid(" ", &error))?;
         Self::prepare(module, Vec::new(), None, options)

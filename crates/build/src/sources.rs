@@ -80,7 +80,7 @@ pub(crate) fn mark_desugared_variables(module: &mut Module) {
             Some(std::fs::read_to_string(path).ok()?.lines().map(str::to_owned).collect())
         };
         let lines = texts.entry(position.file).or_insert_with(read);
-        let line = lines.as_ref().and_then(|lines| lines.get(position.line as usize - 1));
+        let line = lines.as_ref().and_then(|lines| lines.get((position.line as usize).checked_sub(1)?));
         if line.is_some_and(|line| !binds(line, position.column, name)) {
             desugared.push(variable);
         }

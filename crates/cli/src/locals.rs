@@ -40,8 +40,7 @@ impl Limits {
             )?;
         }
         if let Some(path) = &self.baseline {
-            let text = std::fs::read_to_string(path)
-                .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            let text = String::from_utf8_lossy(&warpsmith_build::read_input(path)?).into_owned();
             let grown = report.beyond(&text).map_err(|error| format!("{}: {error}", path.display()))?;
             deny(&grown, format!("there is more in .local than {} allows", path.display()))?;
         }

@@ -97,7 +97,7 @@ impl Args {
 
 /// Reads a `.ptx` input.
 pub(crate) fn read_ptx(path: &Path) -> Result<String, String> {
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))?;
+    let bytes = warpsmith_build::read_input(path).map_err(|error| error.to_string())?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

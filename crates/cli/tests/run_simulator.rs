@@ -53,7 +53,7 @@ fn bad_ptx_is_placed_in_its_file() {
     sandbox.write("bad.ptx", ".version 7.0\n.entry k() {\n  frob.b32;\n}");
     let run = |file| sandbox.run(&format!("{file} --device sim --kernel k --grid 1 --block 1"));
     run("bad.ptx").expect(1, "bad.ptx:3:3: the simulator does not support the instruction `frob.b32`");
-    run("none.ptx").expect(1, "cannot read `none.ptx`");
+    run("none.ptx").expect(1, "cannot read none.ptx");
 }
 
 #[cfg(unix)]

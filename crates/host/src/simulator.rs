@@ -1,5 +1,7 @@
 //! A launch on the simulator.
 
+use std::io::Write;
+
 use warpsmith_sim::{Device, Module, Stats};
 
 use crate::launch::parameter_sizes;
@@ -41,7 +43,8 @@ pub(crate) fn run_on(
     }
 
     let outcome = device.launch(&module, &launch.kernel, &launch.shape(), &parameters);
-    crate::simulated::show(&device.take_output());
+    // As on a GPU, a kernel does not fail because nobody reads what it prints.
+    let _ = std::io::stdout().write_all(&device.take_output());
     let stats = outcome.map_err(|error| panic::or_fault(error, &device, record, ptx))?;
     for (argument, address) in arguments.iter_mut().zip(addresses) {
         if let Some(bytes) = argument.result() {

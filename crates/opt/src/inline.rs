@@ -3,6 +3,8 @@
 //! A call on a GPU goes through memory and pins every slot whose address it is given, so nearly everything is
 //! inlined. Callees are simplified first, bottom-up, and are folded once more as they are copied.
 
+use std::cell::Cell;
+
 use warpsmith_ir::analysis::CallGraph;
 use warpsmith_ir::{
     Block, Def, Edge, EntityRef, FuncId, Function, Inline, Inst, Linkage, Loc, Module, Op, SourceMap,
@@ -27,6 +29,11 @@ const BY_VALUE_BYTES: u64 = 32;
 /// A function stops taking in callees that have other callers once it has this many instructions.
 const MAX_CALLER: usize = 200_000;
 
+/// Nor are such callees copied any more once their copies in the whole module add up to this many instructions, and
+/// [`GROWTH`] for each that it started with. Calls that fan out at every level would otherwise fill the memory.
+const MIN_BUDGET: usize = 1_000_000;
+const GROWTH: usize = 32;
+
 /// A larger callee with one caller, which itself has one caller, waits to be inlined from the top: copying it up a
 /// long chain one level at a time would be quadratic.
 const WORTH_WAITING: usize = 300;
@@ -36,6 +43,8 @@ pub(crate) struct Inliner {
     graph: CallGraph,
     /// Present once a function has been simplified, and may be inlined.
     summaries: Vec<Option<Summary>>,
+    /// How many more instructions may be copied from callees that have other callers.
+    budget: Cell<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +55,9 @@ struct Summary {
 
 impl Inliner {
     pub(crate) fn new(module: &Module) -> Self {
-        Self { graph: CallGraph::new(module), summaries: vec![None; module.functions.len()] }
+        let size: usize = module.functions.values().map(Function::inst_count).sum();
+        let budget = Cell::new(MIN_BUDGET + GROWTH * size);
+        Self { graph: CallGraph::new(module), summaries: vec![None; module.functions.len()], budget }
     }
 
     pub(crate) fn graph(&self) -> &CallGraph {
@@ -98,7 +109,7 @@ impl Inliner {
             size if self.has_one_caller(target, callee) && func.inst_count() < 16 * MAX_CALLER => {
                 size <= WORTH_WAITING || !self.has_one_caller(id, func)
             }
-            _ if func.inst_count() > MAX_CALLER => false,
+            size if func.inst_count() > MAX_CALLER || size > self.budget.get() => false,
             ..=SMALL => true,
             size => callee.header.inline == Inline::Always || size <= WORTH_A_SLOT && is_given_a_slot(),
         };
@@ -128,6 +139,9 @@ impl Inliner {
                 if func.header.fast_math && crate::fast_math::approximate(func, module, current, inst) {
                     changed = Changed::Graph;
                 } else if let Some((target, summary)) = self.choose(id, func, module, inst, is_nested) {
+                    if !self.has_one_caller(target, &module.functions[target]) {
+                        self.budget.set(self.budget.get().saturating_sub(summary.size));
+                    }
                     let first_new = func.block_count();
                     let mut splice = Splice::new(func, &module.functions[target], &mut module.source, inst);
                     let rest = splice.copy_body(current, summary.has_calls);

@@ -25,6 +25,9 @@ pub enum ErrorKind {
     /// A construct that PTX has no form for.
     #[error("PTX cannot express {0}")]
     Unsupported(&'static str),
+    /// More data than is reasonable to write out as text.
+    #[error("the initial values of globals are over the limit of 128 MiB")]
+    TooManyInitialValues,
     /// More memory than the hardware has.
     #[error("{bytes} bytes of {memory} are needed, and the hardware allows {limit_bytes}")]
     #[non_exhaustive]

@@ -9,6 +9,8 @@ use crate::{Context, Error, ErrorKind};
 const MAX_CONST_BYTES: u64 = 64 * 1024;
 /// More than any GPU holds, and little enough that sizes can be rounded and added.
 const MAX_GLOBAL_BYTES: u64 = 1 << 40;
+/// Every byte up to the last that is set has to be written out, however little input has asked for that.
+const MAX_INITIAL_BYTES: u64 = 128 << 20;
 
 /// The first PTX version with the `mask()` operator, which an unaligned address needs.
 pub(crate) const MASK_VERSION: &str = "7.1";
@@ -53,10 +55,10 @@ enum State {
 pub(crate) fn declare_all(context: &Context, out: &mut String) -> Result<(), Error> {
     let module = context.module;
     let mut states = vec![State::Unseen; module.globals.len()];
-    let (mut const_bytes, mut stack) = (0, Vec::new());
+    let (mut const_bytes, mut initial_bytes, mut stack) = (0, 0, Vec::new());
     for &root in context.graph.globals() {
         let data = &module.globals[root];
-        check(context, data, &mut const_bytes)
+        check(context, data, &mut const_bytes, &mut initial_bytes)
             .map_err(|kind| kind.at(module, Symbol::Global(root), Loc::NONE))?;
     }
     for &root in context.graph.globals() {
@@ -87,8 +89,17 @@ pub(crate) fn declare_all(context: &Context, out: &mut String) -> Result<(), Err
     Ok(())
 }
 
-fn check(context: &Context, data: &GlobalData, const_bytes: &mut u64) -> Result<(), ErrorKind> {
+fn check(
+    context: &Context,
+    data: &GlobalData,
+    const_bytes: &mut u64,
+    initial_bytes: &mut u64,
+) -> Result<(), ErrorKind> {
     ErrorKind::check_size("memory for one variable", data.size_bytes, MAX_GLOBAL_BYTES)?;
+    *initial_bytes += initialised_bytes(data);
+    if *initial_bytes > MAX_INITIAL_BYTES {
+        return Err(ErrorKind::TooManyInitialValues);
+    }
     if data.space == Space::Const {
         *const_bytes += data.size_bytes;
         ErrorKind::check_size("constant memory", *const_bytes, MAX_CONST_BYTES)?;
@@ -105,6 +116,12 @@ fn check(context: &Context, data: &GlobalData, const_bytes: &mut u64) -> Result<
         }
     }
     Ok(())
+}
+
+/// What an initialiser leaves out is zero.
+fn initialised_bytes(data: &GlobalData) -> u64 {
+    let last_byte = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |index| index as u64 + 1);
+    last_byte.max(data.relocations.last().map_or(0, |relocation| relocation.offset + 8))
 }
 
 fn holds_words(data: &GlobalData) -> bool {
@@ -135,9 +152,7 @@ fn define(context: &Context, global: Global, announced: bool, out: &mut String) 
         _ => ".visible ",
     };
     declare(context, global, linkage, out);
-    // What an initialiser leaves out is zero.
-    let last_byte = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |index| index as u64 + 1);
-    let end = last_byte.max(data.relocations.last().map_or(0, |relocation| relocation.offset + 8));
+    let end = initialised_bytes(data);
     let step = if holds_words(data) { 8 } else { 1 };
     let mut relocations = data.relocations.iter().peekable();
     for offset in (0..end).step_by(step) {

@@ -17,6 +17,9 @@ use crate::{
     VariableData,
 };
 
+/// Blank lines and comments aside. A line takes far more memory than its text may.
+const MAX_LINES: usize = 8_000_000;
+
 impl FromStr for Module {
     type Err = ParseError;
 
@@ -27,7 +30,11 @@ impl FromStr for Module {
             .zip(text.lines())
             .map(|(number, text)| Line::new(number, text))
             .filter(|line| !line.is_empty())
+            .take(MAX_LINES + 1)
             .collect();
+        if let Some(line) = lines.get(MAX_LINES) {
+            return Err(line.error(format!("the text is over the limit of {MAX_LINES} lines")));
+        }
         check_version(lines.first().copied().unwrap_or(Line::new(1, "")))?;
         let mut parser = Parser::default();
         let (globals, functions) = parser.outline(&lines[1..])?;

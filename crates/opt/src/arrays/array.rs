@@ -96,7 +96,7 @@ pub(super) fn find_arrays(
 impl Access {
     /// The loads or stores that it becomes where none may exceed `unit_bytes`, and the size of each.
     fn pieces(&self, unit_bytes: u32) -> (f32, u32) {
-        let piece = self.align_bytes.min(unit_bytes).min(self.size_bytes.next_power_of_two());
+        let piece = self.align_bytes.min(self.size_bytes.min(unit_bytes).next_power_of_two());
         (self.size_bytes.div_ceil(piece) as f32, piece)
     }
 

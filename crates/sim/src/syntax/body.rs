@@ -9,6 +9,8 @@ use crate::Dim3;
 
 /// Each name is looked up through all open scopes; compilers nest two or three.
 const MAX_SCOPE_DEPTH: usize = 256;
+/// In one module. An instruction takes far more memory than its text may.
+const MAX_INSTRUCTIONS: usize = 4_000_000;
 
 #[derive(Default)]
 struct Scope {
@@ -205,7 +207,7 @@ impl BodyParser<'_, '_> {
     }
 
     fn loc(&mut self) -> Parsed {
-        let Parser { lexer, unit, latest_locs } = &mut *self.parser;
+        let Parser { lexer, unit, latest_locs, .. } = &mut *self.parser;
         let mut add = |[file, line, column]: [u32; 3], inlined_at| {
             unit.locs.push(Loc { file, line, column, inlined_at });
             unit.locs.len() as u32 - 1
@@ -236,6 +238,10 @@ impl BodyParser<'_, '_> {
                 Some(_) => Err(at.error(format!("label `{word}` is defined twice"))),
                 None => Ok(()),
             };
+        }
+        self.parser.instructions += 1;
+        if self.parser.instructions > MAX_INSTRUCTIONS {
+            return Err(at.error(format!("the module is past the limit of {MAX_INSTRUCTIONS} instructions")));
         }
         let operands = self.sequence(';', Self::operand)?;
         self.function.instructions.push(Instruction {

@@ -14,6 +14,10 @@ pub(super) struct Parser<'a> {
     pub(super) unit: Unit,
     /// The latest `.loc` for each file, line and column, which is what `inlined_at` refers to.
     pub(super) latest_locs: FxHashMap<[u32; 3], u32>,
+    /// The bytes that the initial values so far take.
+    initial_bytes: u64,
+    /// How many instructions there have been so far.
+    pub(super) instructions: usize,
 }
 
 /// What the names of one declaration have in common.
@@ -27,7 +31,13 @@ pub(super) struct Declaration {
 }
 
 pub(crate) fn parse(text: &str) -> Parsed<Unit> {
-    let mut parser = Parser { lexer: Lexer::new(text)?, unit: Unit::default(), latest_locs: <_>::default() };
+    let mut parser = Parser {
+        lexer: Lexer::new(text)?,
+        unit: Unit::default(),
+        latest_locs: <_>::default(),
+        initial_bytes: 0,
+        instructions: 0,
+    };
     if parser.lexer.token != Token::Directive("version") {
         return Err(parser.lexer.expected("`.version`, with which PTX begins"));
     }
@@ -201,8 +211,8 @@ impl Parser<'_> {
                 open_starts.push(end);
             }
             if self.lexer.token != Token::Mark('}') {
-                if end > MAX_INITIAL_BYTES {
-                    return Err(self.lexer.at.error("this initial value is past the limit of 256 MiB"));
+                if self.initial_bytes + end > MAX_INITIAL_BYTES {
+                    return Err(self.lexer.at.error("the initial values are past the limit of 256 MiB"));
                 }
                 variable.bytes.resize(end as usize, 0);
                 let bits = u128::from(self.element(variable)?);
@@ -214,6 +224,7 @@ impl Parser<'_> {
                 end = end.max(open_starts.pop().unwrap_or_default() + span);
             }
             if open_starts.is_empty() {
+                self.initial_bytes += variable.bytes.len() as u64;
                 return Ok(end);
             }
             self.lexer.expect(',')?;
