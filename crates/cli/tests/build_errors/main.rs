@@ -1,6 +1,12 @@
-//! Each fault gets a plain error that names the place, and exit status 1.
+//! Each fault gets a plain error that names the place, and exit status 1; what is no fault changes nothing.
 
+#[path = "../build_support/mod.rs"]
 mod build_support;
+mod forms;
+mod fuzzed;
+#[cfg(target_os = "linux")]
+mod limits;
+mod mishaps;
 
 use build_support::{Outcome, Project, manifest};
 
