@@ -9,7 +9,7 @@
 //!
 //! A [`Vec2`](crate::vector::Vec2) or [`Vec4`](crate::vector::Vec4) of them computes two lanes in one instruction.
 
-use crate::{AnyBits, DeviceCopy};
+use crate::{AnyBits, DeviceCopy, NoPadding};
 use core::{cmp, fmt, ops};
 
 macro_rules! arithmetic {
@@ -63,9 +63,13 @@ macro_rules! half_float {
         pub struct $name(u16);
 
         // SAFETY: it is a number.
-        unsafe impl DeviceCopy for $name {}
+        unsafe impl DeviceCopy for $name {
+            const SHAPE: u64 = crate::abi::shape::<Self>(stringify!($name), &[]);
+        }
         // SAFETY: likewise.
         unsafe impl AnyBits for $name {}
+        // SAFETY: likewise.
+        unsafe impl NoPadding for $name {}
 
         impl $name {
             /// 0.

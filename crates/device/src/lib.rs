@@ -76,11 +76,11 @@ pub mod warp;
 
 pub use atomic::Atomic;
 pub use core::sync::atomic::Ordering;
-pub use data::{AnyBits, DeviceCopy};
+pub use data::{AnyBits, DeviceCopy, NoPadding};
 pub use out::{Out, Out2d, Out3d, OutChunks, OutRows, OutTiles};
 pub use shared::Shared;
 pub use statics::Uniform;
-pub use warpsmith_macros::{AnyBits, DeviceCopy};
+pub use warpsmith_macros::{AnyBits, DeviceCopy, NoPadding};
 
 /// Marks a function as a GPU kernel.
 ///

@@ -17,11 +17,11 @@
 //! A struct of your own with `#[repr(C, align(16))]` is accessed in the same way.
 
 use crate::half::{bf16, f16};
-use crate::{AnyBits, DeviceCopy};
+use crate::{AnyBits, DeviceCopy, NoPadding};
 use core::{fmt, ops};
 
 /// A number that a vector can hold.
-pub trait Lane: AnyBits + Default + PartialEq + fmt::Debug + sealed::Pairs {}
+pub trait Lane: NoPadding + Default + PartialEq + fmt::Debug + sealed::Pairs {}
 
 mod sealed {
     use core::ops::{Add, Div, Mul, Sub};
@@ -90,9 +90,13 @@ macro_rules! vector {
         }
 
         // SAFETY: it is made of numbers.
-        unsafe impl<T: Lane> DeviceCopy for $name<T> {}
+        unsafe impl<T: Lane> DeviceCopy for $name<T> {
+            const SHAPE: u64 = crate::abi::shape::<Self>(stringify!($name), &[T::SHAPE]);
+        }
         // SAFETY: likewise.
         unsafe impl<T: Lane> AnyBits for $name<T> {}
+        // SAFETY: no vector is aligned to more than the size of its lanes together.
+        unsafe impl<T: Lane> NoPadding for $name<T> {}
 
         impl<T: Lane> $name<T> {
             /// A vector of these lanes.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 use std::panic::Location;
 
-use warpsmith_device::{AnyBits, DeviceCopy};
+use warpsmith_device::{AnyBits, DeviceCopy, NoPadding};
 
 use crate::backend::{ALIGN_BYTES, Queue, Transfer};
 use crate::{Device, Error};
@@ -233,14 +233,30 @@ impl<T: AnyBits> Span<T> {
         // SAFETY: the memory is borrowed, and zero bits are a `T`.
         unsafe { self.device.transfer_now(Transfer::Zero { to: self.address }, self.size_bytes()) }
     }
+}
 
+impl<T: NoPadding> Span<T> {
     /// The same bytes as elements of another type, such as vectors. Their size and alignment must fit.
+    ///
+    /// Padding is not initialised, so it cannot be read as numbers:
+    ///
+    /// ```compile_fail,E0599
+    /// fn bytes(pairs: &warpsmith_host::Buffer<(u8, u32)>) {
+    ///     let _ = pairs.cast::<u8>();
+    /// }
+    /// ```
     pub fn cast<U: AnyBits>(&self) -> Result<Slice<'_, U>, Error> {
         Ok(Slice(self.retyped()?, PhantomData))
     }
 
-    /// As [`Self::cast`], to change them.
-    pub fn cast_mut<U: AnyBits>(&mut self) -> Result<SliceMut<'_, U>, Error> {
+    /// As [`Self::cast`], to change them. Nor can padding be written over numbers:
+    ///
+    /// ```compile_fail,E0277
+    /// fn pairs(bytes: &mut warpsmith_host::Buffer<u8>) {
+    ///     let _ = bytes.cast_mut::<(u8, u32)>();
+    /// }
+    /// ```
+    pub fn cast_mut<U: NoPadding>(&mut self) -> Result<SliceMut<'_, U>, Error> {
         Ok(SliceMut(self.retyped()?, PhantomData))
     }
 

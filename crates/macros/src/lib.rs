@@ -30,13 +30,19 @@ pub fn global(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Implements `DeviceCopy` for a struct or an enum whose fields all have it.
 #[proc_macro_derive(DeviceCopy)]
 pub fn device_copy(item: TokenStream) -> TokenStream {
-    derive::expand(item, "DeviceCopy", true).unwrap_or_else(Error::into_tokens)
+    derive::device_copy(item).unwrap_or_else(Error::into_tokens)
 }
 
 /// Implements `AnyBits` for a struct whose fields all have it.
 #[proc_macro_derive(AnyBits)]
 pub fn any_bits(item: TokenStream) -> TokenStream {
-    derive::expand(item, "AnyBits", false).unwrap_or_else(Error::into_tokens)
+    derive::any_bits(item).unwrap_or_else(Error::into_tokens)
+}
+
+/// Implements `NoPadding` for a struct whose fields all have it, and fill it.
+#[proc_macro_derive(NoPadding)]
+pub fn no_padding(item: TokenStream) -> TokenStream {
+    derive::no_padding(item).unwrap_or_else(Error::into_tokens)
 }
 
 #[doc(hidden)]

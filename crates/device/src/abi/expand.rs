@@ -101,8 +101,10 @@ macro_rules! __entry_point {
         // SAFETY: this is the entry point's name.
         unsafe impl $crate::abi::Kernel for $function<$($generics)*> {
             const NAME: &'static str = $name;
-            const FINGERPRINT: u64 =
-                $crate::abi::fingerprint($text_hash, &[$($crate::abi::layout::<$crate::__pass!($ty, Element)>(false)),*]);
+            const FINGERPRINT: u64 = $crate::abi::mix($text_hash, &[$(
+                $crate::__pass!($ty, KIND),
+                $crate::abi::Probe::<$crate::__pass!($ty, Element)>::SHAPE,
+            )*]);
         }
         $crate::__safety!($safety $function<$($generics)*>);
 
@@ -135,7 +137,7 @@ macro_rules! __global {
         // SAFETY: this is the static's name and type.
         unsafe impl $crate::abi::Global for $marker {
             const NAME: &'static str = $name;
-            const FINGERPRINT: u64 = $crate::abi::fingerprint($text_hash, &[$crate::abi::layout::<$ty>(false)]);
+            const FINGERPRINT: u64 = $crate::abi::shape::<$ty>("", &[$text_hash, <Self::Value as $crate::DeviceCopy>::SHAPE]);
             type Value = <$ty as $crate::abi::Variable>::Value;
         }
 

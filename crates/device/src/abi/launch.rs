@@ -94,12 +94,15 @@ pub unsafe trait Element {
     type Stored: DeviceCopy;
     /// [`Reads`] or [`Writes`].
     type Access;
+    /// Whether that is [`Writes`].
+    const IS_CELL: bool;
 }
 
 // SAFETY: a `Copy` type has no cell in it.
 unsafe impl<T: DeviceCopy> Element for T {
     type Stored = T;
     type Access = Reads;
+    const IS_CELL: bool = false;
 }
 
 /// The type of a `#[global]` static.
@@ -138,6 +141,7 @@ macro_rules! atomics {
         unsafe impl<$($($generics)*)?> Element for $atomic {
             type Stored = $value;
             type Access = Writes;
+            const IS_CELL: bool = true;
         }
         // SAFETY: likewise.
         unsafe impl<$($($generics)*)?> Variable for $atomic {

@@ -54,13 +54,26 @@ pub const fn descriptor<const N: usize>(header: [u64; HEADER_WORDS], mut layouts
     words
 }
 
-/// Adds layouts to the hash of an item's text, since `cfg` can give one text two meanings.
-pub const fn fingerprint(mut hash: u64, mut layouts: &[Layout]) -> u64 {
-    while let [[_, size, align], rest @ ..] = layouts {
-        hash = (hash ^ *size ^ *align << 40).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(23);
-        layouts = rest;
+/// Adds `parts` to a hash. The hash of an item's text is not enough, since `cfg` can give one text two meanings.
+pub const fn mix(mut hash: u64, mut parts: &[u64]) -> u64 {
+    while let [part, rest @ ..] = parts {
+        hash = (hash.rotate_left(23) ^ *part).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        hash ^= hash >> 32;
+        parts = rest;
     }
     hash
+}
+
+/// A hash of a type's size, alignment, name and parts. Spaces do not count, as they depend on how rustc prints.
+pub const fn shape<T>(name: &str, parts: &[u64]) -> u64 {
+    let (mut hash, mut name) = (0xCBF2_9CE4_8422_2325_u64, name.as_bytes());
+    while let [byte, rest @ ..] = name {
+        if *byte > b' ' {
+            hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01B3);
+        }
+        name = rest;
+    }
+    mix(mix(hash, &[size_of::<T>() as u64, align_of::<T>() as u64]), parts)
 }
 
 /// Sixteen hexadecimal digits.

@@ -6,14 +6,23 @@
 //! its *extent*. Everything else is passed *indirectly*, as a pointer that the compiler aims at the kernel
 //! parameter's bytes.
 
+use super::{Element, shape};
+use crate::DeviceCopy;
 use crate::out::{Matrix, Out, Out2d, Out3d, OutChunks, OutRows, OutTiles};
 use core::marker::PhantomData;
 
 /// `Probe::<T>::IS_DIRECT` finds an inherent constant for direct types and [`Indirect`]'s for the rest.
 pub struct Probe<T>(PhantomData<T>);
 
+impl<T: Element> Probe<T> {
+    /// What a `T` holds, and whether a shared reference can change it.
+    pub const SHAPE: u64 = shape::<T>("", &[T::Stored::SHAPE, T::IS_CELL as u64]);
+}
+
 /// The fallback of [`Probe`].
 pub trait Indirect {
+    /// Stands for any type that the host cannot pass in a typed launch.
+    const SHAPE: u64 = 0;
     /// Whether the type is passed directly.
     const IS_DIRECT: bool = false;
 }
@@ -29,6 +38,8 @@ pub struct Mode<const IS_DIRECT: bool>;
     note = "a pointer or reference must be to a sized type, a slice or a `str`, and a value must be `Copy`"
 )]
 pub trait Pass<T> {
+    /// A hash of what `T` is apart from its element: a value, a slice, one of the outputs.
+    const KIND: u64;
     /// The entry point's parameter.
     type Raw;
     /// A second parameter, or `()`.
@@ -44,6 +55,7 @@ pub trait Pass<T> {
 }
 
 impl<T: Copy + 'static> Pass<T> for Mode<false> {
+    const KIND: u64 = shape::<T>("", &[]);
     type Raw = *const T;
     type Extent = ();
     type Element = T;
@@ -61,8 +73,9 @@ impl<T: Copy + 'static> Pass<T> for Mode<false> {
 pub struct Volume(usize, usize);
 
 macro_rules! direct {
-    ($([$($generics:tt)*] $ty:ty as $local:ty, of $element:ty: |$raw:ident: $raw_ty:ty, $extent:tt: $extent_ty:ty| $make:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty as $local:ty, of $element:ty $([$($size:ident)*])?: |$raw:ident: $raw_ty:ty, $extent:tt: $extent_ty:ty| $make:expr;)*) => {$(
         impl<'a, $($generics)*> Pass<$ty> for Mode<true> {
+            const KIND: u64 = shape::<($raw_ty, $extent_ty)>(stringify!($ty), &[$($($size as u64),*)?]);
             type Raw = $raw_ty;
             type Extent = $extent_ty;
             type Element = $element;
@@ -115,7 +128,7 @@ direct! {
         |row: *mut [T], height: usize| OutRows(Matrix::from_raw(row, height));
     [T: 'static] OutChunks<'a, T> as OutChunks<'launch, T>, of T:
         |row: *mut [T], height: usize| OutChunks(Matrix::from_raw(row, height));
-    [T: 'static, const W: usize, const H: usize] OutTiles<'a, T, W, H> as OutTiles<'launch, T, W, H>, of T:
+    [T: 'static, const W: usize, const H: usize] OutTiles<'a, T, W, H> as OutTiles<'launch, T, W, H>, of T [W H]:
         |row: *mut [T], height: usize| OutTiles(Matrix::from_raw(row, height));
     [T: 'static] Out3d<'a, T> as Out3d<'launch, T>, of T:
         |row: *mut [T], volume: Volume| Out3d { plane: Matrix::from_raw(row, volume.0), depth: volume.1 };

@@ -3,6 +3,7 @@
 pub mod atomics;
 pub mod blocks;
 pub mod bugs;
+pub mod mismatches;
 pub mod numbers;
 pub mod outputs;
 pub mod parameters;
