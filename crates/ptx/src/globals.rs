@@ -27,15 +27,24 @@ pub(crate) fn declared_align(data: &GlobalData) -> u32 {
         (Linkage::Internal, _) => 1 << (data.size_bytes | 16).trailing_zeros().max(2),
         _ => 1,
     };
-    data.align.bytes().max(for_addresses).max(for_vectors)
+    let for_atomics = if has_whole_words(data) { 4 } else { 1 };
+    data.align.bytes().max(for_addresses).max(for_vectors).max(for_atomics)
 }
 
-/// An internal variable is padded to whole words, because an atomic operation on a byte works on its word.
+/// An atomic operation on a byte works on its word, so whatever may be written here is laid out in words.
+fn has_whole_words(data: &GlobalData) -> bool {
+    match data.linkage {
+        Linkage::Internal => true,
+        Linkage::Imported => data.space == Space::Shared,
+        _ => !data.constant && data.space != Space::Const,
+    }
+}
+
 /// A constant is padded to whole vectors, because a load of three words may take the fourth along.
 pub(crate) fn declared_bytes(data: &GlobalData) -> u64 {
     if data.constant && data.linkage != Linkage::Imported && declared_align(data) >= 16 {
         data.size_bytes.max(1).next_multiple_of(16)
-    } else if data.linkage == Linkage::Internal {
+    } else if has_whole_words(data) {
         data.size_bytes.max(1).next_multiple_of(4)
     } else {
         data.size_bytes.max(1)

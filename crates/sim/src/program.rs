@@ -256,6 +256,9 @@ pub(crate) struct Shape {
     pub(crate) is_ordered: bool,
     /// A compare-and-swap. It is checked for no race, since its loop usually starts with a plain load.
     pub(crate) is_swap: bool,
+    /// An atomic load of a word and the compare-and-swap that follows it, which is how a byte is updated. For races
+    /// they count together, as an atomic read of the bytes that are changed.
+    pub(crate) is_word_update: bool,
 }
 
 #[derive(Debug)]

@@ -43,6 +43,44 @@ pub fn contend(product: &Atomic<u32>, winners: &[Atomic<u32>], bytes: &[AtomicU8
     wide.fetch_add(1 << 40, SeqCst);
 }
 
+#[global]
+static BYTE: AtomicU8 = AtomicU8::new(1);
+#[global]
+static BYTES: [AtomicU8; 5] = [const { AtomicU8::new(2) }; 5];
+
+#[kernel]
+pub fn count_in_statics() {
+    BYTE.fetch_add(1, Relaxed);
+    BYTES[4].fetch_add(2, Relaxed);
+}
+
+/// Each thread has a cell, which the even ones update atomically and the odd ones plainly. The last `unused` cells
+/// are never written.
+#[kernel(instances(beside_bytes = <u8>, beside_halves = <u16>))]
+pub fn beside<T: AnyBits + From<u8>>(unused: usize, mut out: Out<T>) {
+    let memory = shared::Dynamic::new();
+    let cell = &memory.take::<T>(thread::count_in_block() as usize + unused)[thread::rank()];
+    cell.set(T::from(7));
+    block::sync();
+    if thread::rank() % 2 == 1 {
+        cell.set(T::from(5));
+    } else if size_of::<T>() == 1 {
+        // SAFETY: the cell is a byte, and no other thread uses it.
+        let byte = unsafe { AtomicU8::from_ptr(cell.as_ptr().cast()) };
+        byte.fetch_add(1, Relaxed);
+        let _ = byte.compare_exchange(8, 9, Relaxed, Relaxed);
+    } else {
+        // SAFETY: the cell is a `u16`.
+        let half = unsafe { &*core::ptr::from_ref(cell).cast::<Shared<u16>>() }.atomic();
+        half.fetch_add(1, Relaxed);
+        let _ = half.compare_exchange(8, 9, Relaxed, Relaxed);
+    }
+    block::sync();
+    if let Some((_, out)) = out.get_mut() {
+        *out = cell.get();
+    }
+}
+
 /// The last block to arrive sees what all the others have written.
 #[kernel]
 pub fn last_block_sums(partial: &[Atomic<f32>], arrived: &Atomic<u32>, total: &Atomic<f32>) {
@@ -94,6 +132,29 @@ mod tests {
             f64: f64::from, -3, 4;
             f16: |n: i16| f16::from_f32(n.into()), -3, 4;
             bf16: |n: i16| bf16::from_f32(n.into()), -3, 4;
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_static_of_bytes_is_updated_to_its_end() -> Outcome {
+        let (_, mut module) = open();
+        module.launch::<count_in_statics>(Shape::new(2, 20), ())?;
+        assert_eq!((module.read::<BYTE>()?, module.read::<BYTES>()?), (41, [2, 2, 2, 2, 82]));
+        Ok(())
+    }
+
+    #[test]
+    fn a_small_cell_is_updated_whatever_lies_beside_it() -> Outcome {
+        let (device, module) = open();
+        for (threads, unused) in [(3, 0), (1, 3), (69, 0), (69, 1)] {
+            let shape =
+                |bytes| Shape::new(1, threads as u32).with_shared_bytes(bytes * (threads + unused) as u32);
+            let (mut bytes, mut halves) = (device.zeroed(threads)?, device.zeroed(threads)?);
+            module.launch::<beside<u8>>(shape(1), (unused, &mut bytes))?;
+            module.launch::<beside<u16>>(shape(2), (unused, &mut halves))?;
+            assert_eq!(bytes.to_vec()?, [9, 5].repeat(threads)[..threads]);
+            assert_eq!(halves.to_vec()?, [9, 5].repeat(threads)[..threads]);
         }
         Ok(())
     }

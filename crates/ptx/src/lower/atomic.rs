@@ -1,4 +1,5 @@
-//! Atomic operations. What `atom` lacks (bytes, halves, `nand`, float minima) is a compare-and-swap loop on the enclosing word.
+//! Atomic operations. What `atom` lacks (updates of halves, `nand`, float minima) is a compare-and-swap loop, which
+//! for a byte works on the enclosing word.
 
 use warpsmith_ir::{
     self as ir, Access, Align, AtomicOp, Atomicity, BinaryOp, Inst, IntCond, MemoryOrder, Space, Type,
@@ -131,6 +132,9 @@ impl Lowering<'_> {
                 self.store(ordered(MemoryOrder::Release), Val::One(new), ty.bytes());
                 return new;
             }
+            Action::CompareSwap(expected, new) if ty.bits() == 16 => {
+                (Atom::CompareSwapHalf, &[expected, new])
+            }
             _ if !matches!(ty.bits(), 32 | 64) => return self.atomic_loop(place, action, ty, atomicity),
             Action::CompareSwap(expected, new) => (Atom::CompareSwap, &[expected, new]),
             Action::Update(AtomicOp::Sub, operand) => (Atom::Add, &[self.b.neg(operand)]),
@@ -148,7 +152,9 @@ impl Lowering<'_> {
 
     fn atomic_loop(&mut self, place: Place, action: Action, ty: Type, atomicity: Atomicity) -> Node {
         let class = passed_classes(ty)[0];
-        let (address, shift) = if place.align >= 4 {
+        let (swap, word_bytes) =
+            if ty.bytes() == 2 { (Atom::CompareSwapHalf, 2) } else { (Atom::CompareSwap, class.bits() / 8) };
+        let (address, shift) = if place.align >= word_bytes.min(4) {
             (place.address, self.b.word(0))
         } else {
             let low = self.b.low(place.address);
@@ -156,10 +162,10 @@ impl Lowering<'_> {
             (self.b.and_const(place.address, !3), self.b.shl_by(byte, 3))
         };
         let mode = Mode::Atomic(MemoryOrder::Relaxed, atomicity.scope);
-        let word = Place { address, align: class.bits() / 8, mode, ..place };
+        let word = Place { address, align: word_bytes, mode, ..place };
         let field = self.b.constant(class, low_mask(8 * ty.bytes()));
         let field = self.b.shl(field, shift);
-        let others = self.b.not(field);
+        let others = if word_bytes == ty.bytes() { self.b.constant(class, 0) } else { self.b.not(field) };
         let first = self.load(word, word.align).low();
         let (retry, done) = (self.b.create_block([class]), self.b.create_block([]));
         self.b.end(End::Jump(Jump { target: retry, args: Nodes::from_slice(&[first]) }));
@@ -170,7 +176,7 @@ impl Lowering<'_> {
         let new = self.updated(action, old, ty);
         let (kept, placed) = (self.b.and(guess, others), self.b.shl(new, shift));
         let replacement = self.b.or(kept, placed);
-        let found = self.atom(Atom::CompareSwap, word, &[guess, replacement], atomicity);
+        let found = self.atom(swap, word, &[guess, replacement], atomicity);
         let lost = self.b.compare(IntCond::Ne, found, guess);
         self.b
             .end(End::Branch(lost, [Jump { target: retry, args: Nodes::from_slice(&[found]) }, done.into()]));

@@ -225,6 +225,8 @@ pub(crate) enum Mode {
 pub(crate) enum Atom {
     Swap,
     CompareSwap,
+    /// On 16 bits, which the result has zero-extended.
+    CompareSwapHalf,
     Add,
     FloatAdd,
     Inc,

@@ -93,6 +93,9 @@ impl Printer<'_> {
             Op::Argument(index, half) => return self.argument(node, index, half),
             Op::Template { index, .. } => return self.template(node, index),
             Op::Call(number) => return self.call(node, number),
+            Op::Atomic(Atom::CompareSwapHalf, space, atomicity) => {
+                return self.compare_swap_half(node, space, atomicity);
+            }
             _ => {
                 self.irregular(node);
                 return self.out.push_str(";\n");
@@ -291,6 +294,7 @@ impl Printer<'_> {
         let (name, ty) = match atom {
             Atom::Swap => (".exch", untyped(data.class)),
             Atom::CompareSwap => (".cas", untyped(data.class)),
+            Atom::CompareSwapHalf => unreachable!("it takes several instructions"),
             Atom::Add => (".add", int_type(Unsigned, data.class)),
             Atom::FloatAdd => (".add", float_type(data.class)),
             Atom::Inc => (".inc", ".u32"),
@@ -305,6 +309,23 @@ impl Printer<'_> {
         put!(self.out, atomicity, space, name, ty, ' ', self.register(node), ", ");
         self.address(node, 0);
         self.more_operands(&data.operands[1..], atom == Atom::FloatAdd);
+    }
+
+    /// `atom` takes only registers of its own width, so two of 16 bits are declared around it.
+    fn compare_swap_half(&mut self, node: Node, space: Space, atomicity: Atomicity) {
+        self.out.push_str("\t{\n\t.reg .b16 %half0, %half1;\n");
+        for index in 0..2_u32 {
+            self.start("cvt.u16.u32 %half");
+            put!(self.out, index);
+            self.more_operands(&[self.code[node].operands[1 + index as usize]], false);
+            self.out.push_str(";\n");
+        }
+        self.start("atom");
+        put!(self.out, atomicity, space, ".cas.b16 %half0, ");
+        self.address(node, 0);
+        self.out.push_str(", %half0, %half1;\n");
+        self.start("cvt.u32.u16 ");
+        put!(self.out, self.register(node), ", %half0;\n\t}\n");
     }
 }
 

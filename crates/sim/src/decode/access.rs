@@ -133,7 +133,7 @@ impl<'a> Decoder<'a> {
             space,
             elements: if ty == Type::B128 { 2 } else { count as u8 },
             is_ordered: order.is_some(),
-            is_swap: false,
+            ..Shape::default()
         };
         Ok((shape, ty, elements))
     }
@@ -193,7 +193,11 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn load(&mut self) -> Parsed {
         let operands = self.arity(2)?;
-        let (shape, mut ty, elements) = self.transfer(&operands[0])?;
+        let (mut shape, mut ty, elements) = self.transfer(&operands[0])?;
+        if shape.is_ordered && shape.elements == 1 && ty.bytes() == 4 {
+            self.body.awaited_swap = self.next_swap_at(&operands[1]);
+            shape.is_word_update = self.body.awaited_swap.is_some();
+        }
         let target = self.target(&operands[1], shape)?;
         let destinations: Vec<_> = if ty == Type::B128 {
             ty = Type::B64;
@@ -220,6 +224,24 @@ impl<'a> Decoder<'a> {
         }
         destinations.into_iter().for_each(|destination| self.widen(destination, ty));
         Ok(())
+    }
+
+    /// The index of the next access in the text, if that is a compare-and-swap of the word at the same address.
+    fn next_swap_at(&self, address: &Operand) -> Option<usize> {
+        let mut later = self.function.instructions.iter().enumerate().skip(self.body.index + 1);
+        let (index, next) = later.find(|(_, it)| matches!(it.mnemonic(), "ld" | "st" | "atom" | "red"))?;
+        let (Operand::Address(a, a_offset), Operand::Address(b, b_offset)) = (address, next.operands.get(1)?)
+        else {
+            return None;
+        };
+        let has_same_base = match (&**a, &**b) {
+            (Operand::Register(a), Operand::Register(b)) => a == b,
+            (Operand::Own(a, x), Operand::Own(b, y)) | (Operand::Variable(a, x), Operand::Variable(b, y)) => {
+                (a, x) == (b, y)
+            }
+            _ => false,
+        };
+        (has_same_base && a_offset == b_offset && next.opcode.ends_with(".cas.b32")).then_some(index)
     }
 
     pub(super) fn store(&mut self) -> Parsed {
@@ -268,7 +290,9 @@ impl<'a> Decoder<'a> {
         let operands = self.arity(2 + usize::from(has_result) + usize::from(operation == Some("cas")))?;
         let (result, rest) =
             if has_result { (&operands[0], &operands[1..]) } else { (&Operand::Sink, operands) };
-        let shape = Shape { space, elements: 1, is_ordered: true, is_swap: operation == Some("cas") };
+        let (is_swap, is_word_update) =
+            (operation == Some("cas"), self.body.awaited_swap == Some(self.body.index));
+        let shape = Shape { space, elements: 1, is_ordered: true, is_swap, is_word_update };
         let Target::Memory { base, offset, shape } = self.target(&rest[0], shape)? else {
             return Err(self.unsupported());
         };

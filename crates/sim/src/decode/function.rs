@@ -22,6 +22,10 @@ pub(super) struct Body {
     pub(super) results: program::Words,
     /// The branches that stand for guards, whose targets are blocks from the start.
     skips: Vec<(usize, Guard, BlockId)>,
+    /// The index of the instruction at hand.
+    pub(super) index: usize,
+    /// The index of the compare-and-swap for which the latest load has fetched a word.
+    pub(super) awaited_swap: Option<usize>,
     /// The open block's first operation and its counts so far.
     first_op: u32,
     pub(super) instructions: u32,
@@ -56,7 +60,7 @@ impl<'a> Decoder<'a> {
                 block_at[index] = self.start_block();
             }
             self.move_to(instruction.at, instruction.loc, &instruction.opcode);
-            self.operands = &instruction.operands;
+            (self.body.index, self.operands) = (index, &instruction.operands);
             self.modifiers.extend(instruction.opcode.split('.').skip(1));
             if let Some(guard) = &instruction.guard {
                 self.guard = self.guard_of(guard)?;

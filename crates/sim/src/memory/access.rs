@@ -241,7 +241,7 @@ pub(crate) fn atomic(
     memory.acquire();
     while group.advance(memory, registers, op)? {
         let (storage, is_global) = (group.storage, matches!(group.storage, Storage::Buffer(_)));
-        let stamp = memory.stamp_for_writes(op, &group).filter(|_| !op.shape.is_swap);
+        let stamp = memory.stamp_for_writes(op, &group);
         let has_suspects =
             registers.shadow.has_suspects() || !is_global && memory.shared_shadow.has_suspects();
         for lane in each_lane(group.lanes) {
@@ -268,7 +268,9 @@ pub(crate) fn atomic(
                     memory.set_others(storage, index, lane, (new >> half) as u32, others);
                 }
                 if flipped != 0 {
-                    if let Some(stamp) = stamp {
+                    if let Some(stamp) = stamp.filter(|_| op.shape.is_word_update) {
+                        memory.note_word_update(op, &group, (index, flipped), stamp.of_lane(lane))?;
+                    } else if let Some(stamp) = stamp.filter(|_| !op.shape.is_swap) {
                         memory.note_write(
                             op,
                             &group,

@@ -85,6 +85,13 @@ fn advance<'a>(memory: &mut Memory<'a>, registers: &Registers, op: &Op, group: &
     let address = bases[first].wrapping_add(op.immediate);
     let found = memory
         .locate(op.shape.space, address)
+        .map(|mut object| {
+            // A launch may end shared memory within a word, but a GPU allots it in far larger units.
+            if op.shape.is_word_update && matches!(object.storage, Storage::Shared(_)) {
+                object.size_bytes = object.size_bytes.next_multiple_of(4);
+            }
+            object
+        })
         .filter(|it| it.holds(address, size) && it.allows(group.intent));
     let Some(object) = found else { return Err(memory.refuse(op, group.intent, first, address, size)) };
     let start = address.wrapping_sub(object.address) as u32;

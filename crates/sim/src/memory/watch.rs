@@ -117,7 +117,11 @@ impl Memory<'_> {
         if op.shape.is_ordered {
             self.acquire();
         }
-        if self.finds_races(group.storage) { self.note_reads(op, group) } else { Ok(()) }
+        if self.finds_races(group.storage) && !op.shape.is_word_update {
+            self.note_reads(op, group)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(never)]
@@ -264,6 +268,26 @@ impl Memory<'_> {
                 races.write::<true>(cell, field, changed, stamp)
             }
             _ => races.write::<false>(word, field, changed, stamp),
+        };
+        outcome.map_err(|conflict| self.race(op, group, stamp.thread() % LANES, conflict))
+    }
+
+    /// Notes a compare-and-swap that flips the bits `changed` of a word, after an atomic load of it.
+    pub(super) fn note_word_update(
+        &mut self,
+        op: &Op,
+        group: &Group<'_>,
+        (word, changed): (usize, u32),
+        stamp: Stamp,
+    ) -> Running {
+        let field = u32::from_le_bytes(changed.to_le_bytes().map(|byte| if byte == 0 { 0 } else { 0xFF }));
+        let races = self.races();
+        let outcome = match group.storage {
+            Storage::Buffer(buffer) => {
+                let cell = races.global_cell(std::ptr::from_ref(buffer).addr(), word);
+                races.read::<true>(cell, field, stamp)
+            }
+            _ => races.read::<false>(word, field, stamp),
         };
         outcome.map_err(|conflict| self.race(op, group, stamp.thread() % LANES, conflict))
     }

@@ -281,3 +281,18 @@ fn all_but_global_races_are_checked_by_default() {
     let checks = *Device::new().checks_mut();
     assert!(checks.uninitialised && checks.shared_races && checks.skipped_barriers && !checks.global_races);
 }
+
+#[test]
+fn an_update_of_a_byte_through_its_word_races_only_on_that_byte() {
+    let beside_a_store_at = |offset: u32| {
+        let body = format!(
+            "st.shared.u32 [%r14], 0; bar.sync 0; setp.eq.u32 %p6, %t, 0; setp.eq.u32 %p7, %t, 32;
+            #1 @%p6 st.shared.u8 [tile+{offset}], 5; @!%p7 bra end;
+            #2 ld.relaxed.cta.shared.u32 %r1, [tile]; xor.b32 %r2, %r1, 0x100;
+            #3 atom.relaxed.cta.shared.cas.b32 %r3, [tile], %r1, %r2; end:"
+        );
+        kernel(64, &body)
+    };
+    accepts(beside_a_store_at(0));
+    finds(&beside_a_store_at(1), FaultKind::Race, 3, "the write by thread");
+}
