@@ -55,6 +55,7 @@ impl Setting {
 impl fmt::Display for Setting {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.passes {
+            Some(passes) if passes.is_empty() => write!(out, "-O0")?,
             Some(passes) => write!(
                 out,
                 "--passes {}",

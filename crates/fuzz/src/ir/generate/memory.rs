@@ -151,12 +151,13 @@ impl Generator<'_> {
 
     /// Accesses in a row, each behind a bounds check that the optimiser cannot decide. Several may fail at once.
     pub(super) fn checked_run(&mut self) {
-        let odds = self.rng.pick(&[3, 40, 40]);
-        for _ in 0..self.rng.usize(2..6) {
+        let odds = self.rng.pick(&[1, 40, 40]);
+        // A load between two checks that the second needs would end the run.
+        let words: Vec<Value> = (0..self.rng.usize(2..7)).map(|_| self.expression(Type::I32, 0)).collect();
+        for any in words {
             self.part(|this| {
                 let (writes, count) = (this.rng.one_in(3), this.rng.u32(2..5));
                 let Some((base, _)) = this.window(4 * count, 4, writes, false) else { return };
-                let any = this.expression(Type::I32, 0);
                 let index = this.build.binary_const(BinaryOp::URem, any, (count + 1).into());
                 let index = match this.rng.one_in(odds) {
                     true => index,
