@@ -1,4 +1,4 @@
-//! Runs the bodies of the cargo-fuzz targets, on a valid input each and on what fuzzing has found.
+//! Runs the bodies of the cargo-fuzz targets, so that they keep working where libFuzzer is not built.
 
 #[path = "../../../../fuzz/src/lib.rs"]
 #[allow(unreachable_pub)]
