@@ -1,6 +1,5 @@
 //! Has NVIDIA's assembler judge the PTX.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
@@ -38,14 +37,12 @@ impl Ptxas {
 /// Makes one module of several whose own symbols differ, since ptxas is slow to start.
 pub(crate) fn join<'a>(modules: impl Iterator<Item = &'a str>) -> String {
     let mut joined = String::from(".version 8.1\n.target sm_90\n.address_size 64\n");
-    let mut declared = HashSet::new();
-    // The optimiser gives every module's shared memory the same name.
-    let rename = |(index, ptx): (usize, &str)| ptx.replace("warpsmith_arrays", &format!("arrays_{index}"));
+    // What the compiler adds has the same name in every module.
+    let rename = |(index, ptx): (usize, &str)| ptx.replace("warpsmith_", &format!("module{index}_"));
     let modules: Vec<String> = modules.enumerate().map(rename).collect();
     for line in modules.iter().flat_map(|ptx| ptx.lines()) {
         let is_preamble = [".version", ".target", ".address_size"].iter().any(|word| line.starts_with(word));
-        let is_variable = line.starts_with(".visible") && line.ends_with(';');
-        if !is_preamble && (!is_variable || declared.insert(line)) {
+        if !is_preamble {
             joined.extend([line, "\n"]);
         }
     }

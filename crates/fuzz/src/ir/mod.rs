@@ -75,13 +75,12 @@ impl Checker {
 
 fn assemble(ptxas: &Ptxas, sampled: Vec<(u64, Setting, String)>) -> Option<Failure> {
     let joined = ptxas::join(sampled.iter().map(|(_, _, ptx)| ptx.as_str()));
-    let together = ptxas.assemble(&joined).err()?;
+    ptxas.assemble(&joined).err()?;
+    // If each passes alone, the routines that they link have clashed.
     let alone = sampled
         .into_iter()
         .find_map(|(seed, setting, ptx)| Some((seed, setting, ptxas.assemble(&ptx).err()?)));
-    let Some((seed, setting, complaint)) = alone else {
-        return Some(Failure { file_name: "joined.ptx".into(), text: joined, complaint: together });
-    };
+    let (seed, setting, complaint) = alone?;
     Some(reduce(seed, setting, complaint, |case, setting| ptxas.assemble(&case.check(setting).ok()?.0).err()))
 }
 
