@@ -9,7 +9,7 @@
 use smallvec::SmallVec;
 
 use super::{Guard, Printer, untyped};
-use crate::machine::{End, Jump, Label, Node, Op};
+use crate::machine::{Class, End, Jump, Label, Node, Op};
 use crate::passes::{Register, sequence_copies};
 
 /// The most instructions in a predicated arm. A warp in which no lane wants them runs them all the same, while the
@@ -156,11 +156,28 @@ impl Printer<'_> {
         })
     }
 
+    /// Arithmetic that only the arm itself reads can run in every lane. It had better: ptxas takes a register that is
+    /// written under a predicate to be live before that too, and so all round each enclosing loop.
+    fn needs_guard(&self, arm: Label, node: Node) -> bool {
+        let mut transfers =
+            self.code.block(arm).end.jumps().iter().flat_map(|jump| self.code.transfers(jump));
+        let data = &self.code[node];
+        matches!(data.op, Op::Load(_))
+            || data.op.must_stay()
+            || data.class == Class::Void
+            || transfers.any(|(_, arg)| arg == node)
+    }
+
     /// Everything in a block but its branch.
     fn contents(&mut self, label: Label) {
         let code = self.code;
         self.parallel_copies(&self.entry_copies(label));
-        code.body(label).for_each(|node| self.instruction(node));
+        let guard = self.guard;
+        for node in code.body(label) {
+            self.guard = guard.filter(|_| self.needs_guard(label, node));
+            self.instruction(node);
+        }
+        self.guard = guard;
         self.locate(code.block(label).end_loc);
         let copies = self.exit_copies(label);
         let is_constant = |arg: Node| code[arg].op == Op::Const;

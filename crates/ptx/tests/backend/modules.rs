@@ -170,3 +170,23 @@ fn three_words_at_the_end_of_a_table_are_one_load() {
     warpsmith_sim::run(&ptx, "last", Dim3::from(1), Dim3::from(1), &mut [Arg::Buffer(&mut out)]).unwrap();
     assert_eq!(out, [5, 0, 0, 0, 6, 0, 0, 0, 7, 0, 0, 0]);
 }
+
+#[test]
+fn in_a_predicated_arm_only_the_effects_are_guarded() {
+    let text = "wir 1
+        kernel @odd(%out: ptr, %limit: i32) {
+        b0:
+            %tid: i32 = special tid.x
+            %inside: i1 = icmp ult %tid, %limit
+            branch %inside, b1, b2
+        b1:
+            %value: i32 = xor %tid, i32 5
+            store align 4 %out, %value
+            jump b2
+        b2:
+            return
+        }";
+    let ptx = compile(&text.parse().unwrap());
+    let guarded: Vec<_> = ptx.lines().filter(|line| line.starts_with("\t@")).collect();
+    assert!(matches!(guarded[..], [only] if only.contains(" st.global")), "{ptx}");
+}
