@@ -16,11 +16,13 @@ pub fn transpose(input: &[f32], mut output: OutTiles<f32, TILE, TILE>) {
     let [width, height] = output.size();
     let Some(mut tile) = output.get_mut() else { return };
     let [left, top] = tile.origin();
-    for step in 0..TILE / BLOCK_ROWS {
-        let y = y + step * BLOCK_ROWS;
-        if left + y < width && top + x < height {
-            staged[y][x].set(input[(left + y) * height + top + x]);
-        }
+    // All loads start before any is used, or each would wait for the one before it behind its bounds check.
+    let mine: [f32; TILE / BLOCK_ROWS] = std::array::from_fn(|step| {
+        let row = left + y + step * BLOCK_ROWS;
+        if row < width && top + x < height { input[row * height + top + x] } else { 0.0 }
+    });
+    for (step, value) in mine.into_iter().enumerate() {
+        staged[y + step * BLOCK_ROWS][x].set(value);
     }
     block::sync();
     for step in 0..TILE / BLOCK_ROWS {
