@@ -192,9 +192,11 @@ impl<'a> Decoder<'a> {
             ("bfi", Type::B64) => Some(insert_field!(sparse, u64)),
             ("bfe", _) => for_type!(ty, T in [U32: u32, S32: i32, U64: u64, S64: i64], {
                 dense!(|a: T, position: u32, length: u32| -> T {
+                    // The ISA takes both modulo 256, but a GPU does so only for 32 bits.
+                    let kept = if T::BITS == 32 { 0xFF } else { u32::MAX };
                     // Shifting a signed value down fills with the top bit, as the ISA does past the end.
-                    let unused = T::BITS.saturating_sub(length & 0xFF);
-                    a.unbounded_shr(position & 0xFF).unbounded_shl(unused).unbounded_shr(unused)
+                    let unused = T::BITS.saturating_sub(length & kept);
+                    a.unbounded_shr(position & kept).unbounded_shl(unused).unbounded_shr(unused)
                 })
             }),
             ("bfind", _) => {

@@ -40,7 +40,7 @@ impl Settle for f32 {
 impl Settle for f64 {
     #[inline(always)]
     fn settle(self) -> Self {
-        self
+        Self::from_bits(self.to_bits() | u64::from(self.is_nan()) << 51)
     }
 }
 
@@ -69,10 +69,36 @@ fn nearest(mnemonic: &str, ty: Type) -> Option<Routine> {
         "fma" | "mad" => floats!(ty, F, dense!(|a: F, b: F, c: F| -> F { a.mul_add(b, c).settle() })),
         "div" => floats!(ty, F, dense!(|a: F, b: F| -> F { (a / b).settle() })),
         "rcp" => floats!(ty, F, dense!(|a: F| -> F { a.recip().settle() })),
+        // LLVM folds a plain choice between a root and a NaN into the root, whose NaN is the host's.
+        "sqrt" if ty == Type::F32 => Some(dense!(|a: f32| -> f32 {
+            canonical(if a < 0.0 { f32::NAN } else { a.abs().sqrt().copysign(a) })
+        })),
         "sqrt" => floats!(ty, F, dense!(|a: F| -> F { a.sqrt().settle() })),
         _ => None,
     };
     routine.map(|routine| Routine { steps: 2, ..routine })
+}
+
+/// `.ftz` flushes a result that is below the least normal number when rounded to full precision, even if
+/// a subnormal's coarser rounding would lift it to that number. `scaled` gives the result times its
+/// argument, and twice such a result has full precision.
+#[inline(always)]
+fn flush_tiny(scaled: impl Fn(f32) -> f32) -> f32 {
+    let result = scaled(1.0);
+    canonical(if scaled(2.0).abs() < 2.0 * f32::MIN_POSITIVE { 0f32.copysign(result) } else { result })
+}
+
+/// [`nearest`] for `.ftz.f32`. A tiny sum is exact, and no root or reciprocal is that close to the limit.
+fn nearest_flushing(mnemonic: &str) -> Option<Routine> {
+    let routine = match mnemonic {
+        "mul" => dense!(|a: f32, b: f32| -> f32 { flush_tiny(|scale| scale * a * b) }),
+        "div" => dense!(|a: f32, b: f32| -> f32 { flush_tiny(|scale| scale * a / b) }),
+        "fma" | "mad" => {
+            dense!(|a: f32, b: f32, c: f32| -> f32 { flush_tiny(|scale| (scale * a).mul_add(b, scale * c)) })
+        }
+        _ => return nearest(mnemonic, Type::F32),
+    };
+    Some(Routine { steps: 4, ..routine })
 }
 
 /// The coarse `.f64` instructions read and write only the upper 32 bits.
@@ -128,6 +154,7 @@ impl Decoder<'_> {
             "testp" => return self.testp(ty),
             "add" | "sub" | "mul" | "fma" | "mad" | "div" | "rcp" | "sqrt" => {
                 match self.rounding(!matches!(mnemonic, "add" | "sub" | "mul"))? {
+                    Rounding::Nearest if flushes => nearest_flushing(mnemonic),
                     Rounding::Nearest => nearest(mnemonic, ty),
                     rounding => return self.directed(mnemonic, ty, rounding, (flushes, saturates)),
                 }
@@ -205,7 +232,9 @@ impl Decoder<'_> {
             slots.insert(1, self.constant(super::slots::bank_of(ty), one));
         }
         slots.resize(4, slots[1]);
-        self.emit_with(softfloat::slow(routine), &slots, softfloat::mode_for(operation, format, rounding));
+        let mode =
+            softfloat::mode_for(operation, format, rounding) | if flushes { softfloat::FLUSH } else { 0 };
+        self.emit_with(softfloat::slow(routine), &slots, mode);
         self.finish_float(slots[0], ty, flushes, saturates)
     }
 

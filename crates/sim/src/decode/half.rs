@@ -131,6 +131,10 @@ fn calculate(mode: u64, operands: [u32; 3]) -> u32 {
             8 => libm::tanh(a),
             _ => libm::exp2(a),
         };
+        // `.ftz` flushes what is below the least normal number when rounded to full precision.
+        let (fraction_bits, least_exponent) = layout(mode);
+        let limit = power_of_two(least_exponent) * (1.0 - power_of_two(-fraction_bits - 2));
+        let exact = if mode & FLUSH != 0 && exact.abs() < limit { 0f64.copysign(exact) } else { exact };
         let saturated = if exact > 0.0 { exact.min(1.0) } else { 0.0 };
         u32::from(narrow(mode, Rounding::Nearest, if mode & SATURATE != 0 { saturated } else { exact }))
             << shift

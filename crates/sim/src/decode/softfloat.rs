@@ -50,6 +50,9 @@ pub(super) enum Operation {
     SquareRoot,
 }
 
+/// In a mode, makes zero of a product or quotient that only a subnormal's rounding lifts to a normal number.
+pub(super) const FLUSH: u64 = 1 << 7;
+
 pub(super) fn mode(format: Format, rounding: Rounding) -> u64 {
     format as u64 | (rounding as u64) << 2
 }
@@ -96,10 +99,10 @@ pub(super) fn from_double(mode: u64, value: f64) -> u64 {
 pub(super) fn calculate(mode: u64, operands: [u64; 3]) -> u64 {
     use Operation::*;
     let (operation, round) =
-        ([Add, Subtract, Multiply, Divide, MultiplyAdd, SquareRoot][mode as usize >> 4], round(mode));
+        ([Add, Subtract, Multiply, Divide, MultiplyAdd, SquareRoot][mode as usize >> 4 & 7], round(mode));
     in_format!(mode, F, {
         let [a, b, c] = operands.map(|bits| F::from_bits((bits & u64::MAX >> (64 - F::BITS)).into()));
-        match operation {
+        let evaluate = |a: F, c: F| match operation {
             Add => a.add_r(b, round).value,
             Subtract => a.sub_r(b, round).value,
             Multiply => a.mul_r(b, round).value,
@@ -111,7 +114,14 @@ pub(super) fn calculate(mode: u64, operands: [u64; 3]) -> u64 {
                 // Rounding twice in one direction is the same as rounding once.
                 Double::from_bits(root.to_bits().into()).convert_r(round, &mut false).value
             }
-        }
+        };
+        let result = evaluate(a, c);
+        let least = F::smallest_normalized();
+        // Twice the result is rounded to full precision.
+        let is_tiny = mode & FLUSH != 0
+            && matches!(operation, Multiply | Divide | MultiplyAdd)
+            && evaluate(a.scalbn(1), c.scalbn(1)).abs() < least.scalbn(1);
+        if is_tiny { F::ZERO.copy_sign(result) } else { result }
     })
 }
 

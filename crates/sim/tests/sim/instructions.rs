@@ -27,6 +27,27 @@ fn each_line_of_the_table_gives_its_value() {
     assemble(&test(1, "", &all).ptx);
 }
 
+/// The values are an NVIDIA H200's.
+#[test]
+fn tiny_results_and_nans_are_a_gpus() {
+    let half =
+        "mov.b16 %h1, 0x8400; mov.b16 %h2, 0x3bff; mul.rn.ftz.f16 %h0, %h1, %h2; cvt.u32.u16 %r0, %h0;";
+    for (code, expected) in [
+        ("mul.rn.ftz.f32 %r0, 0f80800000, 0f3f7fffff;", 0x8000_0000),
+        ("mul.rp.ftz.f32 %r0, 0f00800000, 0f3f7fffff;", 0),
+        ("div.rm.ftz.f32 %r0, 0f80800000, 0f3f800001;", 0x8000_0000),
+        // Tiny before rounding, but not after.
+        ("fma.rn.ftz.f32 %r0, 0f00800000, 0f00800001, 0f80800000;", 0x8080_0000),
+        ("fma.rm.ftz.f32 %r0, 0f00800000, 0f00800001, 0f80800000;", 0x8080_0000),
+        (half, 0x8000),
+        ("sqrt.rn.f32 %r0, 0fc0200000;", 0x7FFF_FFFF),
+        ("sqrt.rn.ftz.f32 %r0, 0fffc00005;", 0x7FFF_FFFF),
+        ("mov.b64 %d1, 0x7ff4000000000003; neg.f64 %d0, %d1; mov.b64 {%r1, %r0}, %d0;", 0x7FFC_0000),
+    ] {
+        assert_eq!(test(1, "", code).run().0[0], expected, "{code}");
+    }
+}
+
 #[test]
 fn a_guard_spares_the_other_lanes_of_a_short_lived_register() {
     let body =
