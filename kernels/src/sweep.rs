@@ -1,5 +1,5 @@
 //! What an indexed array costs in each place: by its size in words, by whether the lanes of a warp index it alike,
-//! and by whether it is only read or also updated. The cost model's constants are fitted to these kernels.
+//! and by whether it is only read or also updated. The cost model's constants can be checked against these.
 
 use warpsmith_device::{Out, kernel};
 

@@ -1,7 +1,7 @@
 //! The constants of the cost model.
 //!
-//! Costs are in integer instructions, of which a multiprocessor issues two a cycle. They are fitted to the sweep of
-//! `warpsmith bench` on an H200, and serve for the other architectures until those have been measured.
+//! Costs are in integer instructions, of which a multiprocessor issues two a cycle. They are fitted to timings on an
+//! H200 of kernels like the benchmark's sweep, and serve for the other architectures until those have been measured.
 
 /// What one multiprocessor offers.
 #[derive(Clone, Copy, Debug)]
